@@ -52,7 +52,7 @@ func (c Client) Command(ctx context.Context, main string, args ...string) *exec.
 // Environ is this process's environment without the variables that would lead to the developer's own cluster.
 func Environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "HADOOP_") || strings.HasPrefix(pair, "YARN_")
+		return strings.HasPrefix(pair, "HADOOP_") || strings.HasPrefix(pair, "YARN_") || strings.HasPrefix(pair, "KRB5")
 	})
 }
 

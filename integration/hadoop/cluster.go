@@ -13,6 +13,7 @@ type cluster struct {
 	Client
 	Dir      string   // holds the configuration, the data and the daemons' logs
 	Settings Settings // what ConfDir holds
+	KDC      *KDC     // nil without Kerberos
 	network  *Network
 	cleanups []func()
 }

@@ -6,6 +6,8 @@
 // sandbox: the namespaces that [EnterSandbox] makes, which have no network but loopback and in which no process
 // outlives the program.
 //
+// With [Security], HDFS and a YARN over it are Kerberized, by a [KDC] of their own. That needs MIT Kerberos.
+//
 // Tests share clusters, which start on first use:
 //
 //	var hdfs = hadoop.SharedHDFS(hadoop.HDFSOptions{DataNodes: 3})

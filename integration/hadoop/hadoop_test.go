@@ -2,6 +2,7 @@ package hadoop_test
 
 import (
 	"net"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +14,9 @@ import (
 var (
 	hdfs = hadoop.SharedHDFS(hadoop.HDFSOptions{DataNodes: 2, Racks: []string{"/a", "/b"}})
 	yarn = hadoop.SharedYARN(hdfs, hadoop.YARNOptions{})
+
+	securedHDFS = hadoop.SharedHDFS(hadoop.HDFSOptions{HA: true, Security: &hadoop.Security{RPC: "privacy", Transfer: "privacy", AES: true}})
+	securedYARN = hadoop.SharedYARN(securedHDFS, hadoop.YARNOptions{})
 )
 
 func TestMain(m *testing.M) { hadoop.Main(m) }
@@ -36,4 +40,21 @@ func TestApacheYARNRunsAJobWithNoNetworkButLoopback(t *testing.T) {
 	out, err := client.Example(t.Context(), "pi", "1", "1000")
 	require.NoError(t, err)
 	assert.Contains(t, out, "Estimated value of Pi is 3.1")
+}
+
+func TestKerberizedYARNRunsAJobForATicketAndNoneWithout(t *testing.T) {
+	if os.Getenv("BOBBIN_TEST_FULL") == "" {
+		t.Skip("it starts a cluster of its own; make test-full runs it")
+	}
+	y := securedYARN.Get(t)
+	require.NoError(t, securedHDFS.Get(t).AddUser("alice"))
+	client, err := y.As("alice")
+	require.NoError(t, err)
+	out, err := client.Example(t.Context(), "pi", "1", "1000")
+	require.NoError(t, err)
+	assert.Contains(t, out, "Estimated value of Pi is 3.1")
+
+	client.Env = y.KDC.Env("")
+	_, err = client.FS(t.Context(), "-ls", "/")
+	assert.ErrorContains(t, err, "Client cannot authenticate via:[TOKEN, KERBEROS]")
 }

@@ -24,10 +24,11 @@ const (
 type HDFSOptions struct {
 	Network   *Network // nil for loopback
 	DataNodes int
-	HA        bool     // two NameNodes, on loopback, which fail over when told to
-	Racks     []string // the rack of each Host(i), such as "/a"; it may go on past the DataNodes
-	Settings  Settings // over the harness's own, which include a replication of 1
-	FullSpeed bool     // see Client
+	HA        bool      // two NameNodes, on loopback, which fail over when told to
+	Racks     []string  // the rack of each Host(i), such as "/a"; it may go on past the DataNodes
+	Security  *Security // nil for no Kerberos
+	Settings  Settings  // over the harness's own, which include a replication of 1
+	FullSpeed bool      // see Client
 }
 
 // HDFS is a running NameNode and its DataNodes. Its embedded [Client] is configured for it.
@@ -59,7 +60,7 @@ func StartHDFS(ctx context.Context, d *Distribution, opts HDFSOptions) (*HDFS, e
 }
 
 func (h *HDFS) start(ctx context.Context, opts HDFSOptions) error {
-	if err := h.configure(opts); err != nil {
+	if err := h.configure(ctx, opts); err != nil {
 		return err
 	}
 	h.cleanups = append(h.cleanups, func() {
@@ -71,7 +72,7 @@ func (h *HDFS) start(ctx context.Context, opts HDFSOptions) error {
 		return err
 	}
 	for i := range max(1, opts.DataNodes) {
-		if err := h.startDataNode(i, len(opts.Racks) > 0); err != nil {
+		if err := h.startDataNode(i, opts); err != nil {
 			return err
 		}
 	}
@@ -83,7 +84,7 @@ func (h *HDFS) start(ctx context.Context, opts HDFSOptions) error {
 	return errors.Join(h.Admin.Mkdir("/tmp", 0o777), h.Admin.Chmod("/tmp", 0o1777))
 }
 
-func (h *HDFS) configure(opts HDFSOptions) error {
+func (h *HDFS) configure(ctx context.Context, opts HDFSOptions) error {
 	h.Settings = Settings{
 		"fs.defaultFS":                    h.URI,
 		"hadoop.tmp.dir":                  filepath.Join(h.Dir, "tmp"),
@@ -110,11 +111,18 @@ func (h *HDFS) configure(opts HDFSOptions) error {
 	if opts.HA {
 		h.Settings = h.Settings.With(h.pairSettings())
 	}
+	if opts.Security != nil {
+		secured, err := h.secure(ctx, *opts.Security)
+		if err != nil {
+			return err
+		}
+		h.Settings = h.Settings.With(secured)
+	}
 	h.Settings = h.Settings.With(opts.Settings)
 	return h.Settings.WriteConfDir(h.ConfDir)
 }
 
-func (h *HDFS) startDataNode(i int, racked bool) error {
+func (h *HDFS) startDataNode(i int, opts HDFSOptions) (err error) {
 	name, host := fmt.Sprint("datanode", i), h.network.Host(i)
 	h.WebAddrs = append(h.WebAddrs, h.network.FreeAddr(host))
 	settings := Settings{
@@ -124,7 +132,12 @@ func (h *HDFS) startDataNode(i int, racked bool) error {
 		"dfs.datanode.ipc.address":  h.network.FreeAddr(host),
 		"dfs.datanode.http.address": h.WebAddrs[i],
 	}
-	if racked && h.network == nil {
+	if opts.Security != nil && opts.Security.PrivilegedPorts {
+		if settings["dfs.datanode.address"], err = privilegedAddr(host); err != nil {
+			return err
+		}
+	}
+	if len(opts.Racks) > 0 && h.network == nil {
 		// The NameNode looks up a rack by the address that the DataNode connects from.
 		l, err := relay(host, h.Addr)
 		if err != nil {

@@ -70,7 +70,7 @@ func (h *HDFS) startNameNodes(ctx context.Context) error {
 func (h *HDFS) activate(ctx context.Context, i int) (err error) {
 	h.NameNode, h.Addr = h.NameNodes[i], h.addrs[i]
 	if len(h.addrs) > 1 {
-		if err := h.command(ctx, haProtocol, "transitionToActive", byOperator); err != nil {
+		if err := h.transition(ctx, "transitionToActive"); err != nil {
 			return err
 		}
 	}
@@ -87,13 +87,19 @@ func (h *HDFS) NewAdmin() (*hdfs.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{h.Addr}, User: me.Username, UseDatanodeHostname: true})
+	opts := hdfs.ClientOptions{Addresses: []string{h.Addr}, User: me.Username, UseDatanodeHostname: true}
+	if h.KDC != nil {
+		if err := h.logInAdmin(&opts); err != nil {
+			return nil, err
+		}
+	}
+	return hdfs.NewClient(opts)
 }
 
 // Failover makes the standby of a pair active, as `hdfs haadmin` does. The other must be dead, or answer.
 func (h *HDFS) Failover(ctx context.Context) error {
 	if !h.NameNode.Exited() {
-		if err := h.command(ctx, haProtocol, "transitionToStandby", byOperator); err != nil {
+		if err := h.transition(ctx, "transitionToStandby"); err != nil {
 			return err
 		}
 	}
@@ -131,7 +137,16 @@ func (h *HDFS) awaitReports(ctx context.Context, dataNode *Daemon) error {
 	})
 }
 
-// SetSafeMode is `hdfs dfsadmin -safemode`.
+// transition changes the role of the NameNode at Addr.
+func (h *HDFS) transition(ctx context.Context, method string) error {
+	if h.KDC == nil {
+		return h.command(ctx, haProtocol, method, byOperator)
+	}
+	_, err := h.Run(ctx, haAdmin, "-"+method, fmt.Sprint("nn", slices.Index(h.NameNodes, h.NameNode)))
+	return err
+}
+
+// SetSafeMode is `hdfs dfsadmin -safemode`, for an HDFS without Kerberos.
 func (h *HDFS) SetSafeMode(ctx context.Context, on bool) error {
 	request := leaveSafeMode
 	if on {
@@ -140,7 +155,10 @@ func (h *HDFS) SetSafeMode(ctx context.Context, on bool) error {
 	return h.command(ctx, "org.apache.hadoop.hdfs.protocol.ClientProtocol", "setSafeMode", request)
 }
 
-const haProtocol = "org.apache.hadoop.ha.HAServiceProtocol"
+const (
+	haProtocol = "org.apache.hadoop.ha.HAServiceProtocol"
+	haAdmin    = "org.apache.hadoop.hdfs.tools.DFSHAAdmin"
+)
 
 // Requests, as protocol buffers, that save starting a JVM.
 var (

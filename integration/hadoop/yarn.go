@@ -15,7 +15,7 @@ const (
 
 // YARNOptions shape an Apache YARN. The zero value gives one NodeManager of 8 GB, over the local file system.
 type YARNOptions struct {
-	HDFS      *HDFS
+	HDFS      *HDFS    // if it is Kerberized, so is YARN
 	Network   *Network // nil for loopback
 	Nodes     int
 	Settings  Settings // over the harness's own
@@ -52,6 +52,11 @@ func StartYARN(ctx context.Context, d *Distribution, opts YARNOptions) (*YARN, e
 func (y *YARN) start(ctx context.Context, opts YARNOptions) error {
 	if err := y.configure(opts); err != nil {
 		return err
+	}
+	if opts.HDFS != nil && opts.HDFS.KDC != nil {
+		if err := y.secure(ctx, opts.HDFS); err != nil {
+			return err
+		}
 	}
 	var err error
 	if y.ResourceManager, err = y.startDaemon("resourcemanager", resourceManagerClass, nil); err != nil {
@@ -108,6 +113,7 @@ func (y *YARN) configure(opts YARNOptions) error {
 		"yarn.nodemanager.resource.memory-mb":           "8192",
 		"yarn.nodemanager.vmem-check-enabled":           "false", // Java 17 reserves more than it allows
 		"yarn.nodemanager.disk-health-checker.enable":   "false",
+		"yarn.nodemanager.env-whitelist":                "JAVA_HOME,HADOOP_HOME,PATH,LANG,TZ,KRB5_CONFIG,JAVA_TOOL_OPTIONS", // see KDC.Env
 		"yarn.application.classpath":                    classPath,
 		"mapreduce.application.classpath":               classPath,
 		"mapreduce.framework.name":                      "yarn",

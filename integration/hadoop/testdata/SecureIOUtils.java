@@ -1,0 +1,33 @@
+package org.apache.hadoop.io;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * Stands in for Hadoop's class of this name, which under Kerberos needs the native library to check who owns a local
+ * file. Here every container runs as the NodeManager's user, so there is no owner to check.
+ */
+public class SecureIOUtils {
+  public static RandomAccessFile openForRandomRead(File file, String mode, String owner, String group) throws IOException {
+    return new RandomAccessFile(file, mode);
+  }
+
+  public static FSDataInputStream openFSDataInputStream(File file, String owner, String group) throws IOException {
+    return FileSystem.getLocal(new Configuration()).getRaw().open(new Path(file.getAbsolutePath()));
+  }
+
+  public static FileInputStream openForRead(File file, String owner, String group) throws IOException {
+    return new FileInputStream(file);
+  }
+
+  public static FileOutputStream createForWrite(File file, int permissions) throws IOException {
+    return new FileOutputStream(file);
+  }
+}
