@@ -41,7 +41,7 @@ func TestCancellationLeavesOnlyHistory(t *testing.T) {
 	require.NoError(t, err)
 	history := l.list(jobDirs[0])
 	require.Len(t, history, 1)
-	assert.Equal(t, []string{"job.key", "job.xml", "journal-1-1.jsonl", "master-1.aborting"}, l.list(filepath.Join(jobDirs[0], history[0])))
+	assert.Equal(t, []string{"abandoned", "job.key", "job.xml", "journal-1-1.jsonl", "master-1.aborting"}, l.list(filepath.Join(jobDirs[0], history[0])))
 	l.eventually(func() bool { return isGone(worker) })
 }
 

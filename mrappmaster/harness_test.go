@@ -33,6 +33,7 @@ type testJob struct {
 	room      int
 	committer *testCommitter
 	port      chan int // of each master, once registered
+	onFinish  func() error
 }
 
 func newTestJob(t *testing.T, maps, reducers int, runner task.Runner) *testJob {
@@ -131,7 +132,9 @@ func (c *testCluster) Start(_ context.Context, container client.Container, spec 
 }
 
 func (c *testCluster) Finish(_ context.Context, outcome client.Outcome, _ string) error {
-	c.outcome = outcome
+	if c.outcome = outcome; c.job.onFinish != nil {
+		return c.job.onFinish()
+	}
 	return nil
 }
 

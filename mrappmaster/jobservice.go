@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
 	"github.com/bobbin/bobbin/mrappmaster/internal/core"
@@ -33,7 +34,7 @@ func (s jobService) Watch(ctx context.Context, failuresSeen int32) (*jobapi.Repo
 	m.mu.Unlock()
 	if upToDate {
 		select {
-		case <-m.ended:
+		case <-m.settled:
 		case <-newFailure:
 		case <-time.After(progressEvery):
 		case <-ctx.Done():
@@ -42,7 +43,7 @@ func (s jobService) Watch(ctx context.Context, failuresSeen int32) (*jobapi.Repo
 
 	m.mu.Lock()
 	maps, reduces := m.job.Progress()
-	failures, summary := m.job.Failures(), m.summary
+	failures := m.job.Failures()
 	m.mu.Unlock()
 	report := &jobapi.Report{Maps: phaseOf(maps), Reduces: phaseOf(reduces)}
 	for i := seen; i < min(len(failures), seen+maxFailuresSent); i++ {
@@ -53,8 +54,10 @@ func (s jobService) Watch(ctx context.Context, failuresSeen int32) (*jobapi.Repo
 		report.Failures = append(report.Failures, failure)
 	}
 	var err error
-	if summary != nil {
-		report.Summary, err = json.Marshal(summary)
+	select {
+	case <-m.settled:
+		report.Summary, err = json.Marshal(m.summary)
+	default:
 	}
 	return report, err
 }
@@ -63,11 +66,38 @@ func phaseOf(p core.Phase) *jobapi.Phase {
 	return &jobapi.Phase{Total: int32(p.Total), Done: int32(p.Done), Running: int32(p.Running), Waiting: int32(p.Waiting), Score: p.Score}
 }
 
-func (s jobService) Kill(ctx context.Context) error {
+func (s jobService) Kill(ctx context.Context) error { return s.KillFor(ctx, "its owner") }
+
+func (s jobService) KillFor(ctx context.Context, user string) error {
 	if thriftrpc.Identity(ctx) != jobapi.Identity {
 		return errNotOwner
 	}
-	s.m.handle(core.Kill{Reason: "the job was killed by its owner"})
+	s.m.handle(core.Kill{Reason: "the job was killed by " + user})
 	s.m.stopPlanning()
 	return nil
+}
+
+func (s jobService) Running(ctx context.Context) ([]byte, error) {
+	if thriftrpc.Identity(ctx) != jobapi.Identity {
+		return nil, errNotOwner
+	}
+	s.m.mu.Lock()
+	running := s.m.job.Running()
+	s.m.mu.Unlock()
+	return json.Marshal(running)
+}
+
+func (s jobService) EndAttempt(ctx context.Context, attempt string, fail bool) (bool, error) {
+	if thriftrpc.Identity(ctx) != jobapi.Identity {
+		return false, errNotOwner
+	}
+	id, err := ids.ParseTaskAttempt(attempt)
+	if err != nil {
+		return false, err
+	}
+	s.m.mu.Lock()
+	defer s.m.mu.Unlock()
+	runs := s.m.job.Runs(id)
+	s.m.apply(core.EndAttempt{Attempt: id, Fail: fail})
+	return runs, nil
 }

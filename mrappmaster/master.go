@@ -3,7 +3,6 @@ package mrappmaster
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
 	"sync"
@@ -37,10 +36,13 @@ type master struct {
 	chores        chan struct{} // holds a token for each call to the committer about a task
 	goroutines    sync.WaitGroup
 
-	cluster   chan task.Cluster // for the planner
-	legacy    journal.Legacy    // set before the core hears of it
-	ended     chan struct{}     // closed once summary is set
-	keyStored chan struct{}
+	cluster chan task.Cluster // for the planner
+	legacy  journal.Legacy    // set before the core hears of it
+	// unbound means that the journal does not bind a later master to this one's abort. It too is set before the core hears.
+	unbound bool
+
+	// These are closed in turn. A job has ended once summary is set, and is settled once no later master could end it otherwise.
+	keyStored, registered, ended, settled chan struct{}
 
 	mu         sync.Mutex
 	job        *core.Job
@@ -62,6 +64,8 @@ func newMaster(ctx context.Context, options Options, self identity, listener net
 		cluster:    make(chan task.Cluster, 1),
 		ended:      make(chan struct{}),
 		keyStored:  make(chan struct{}),
+		registered: make(chan struct{}),
+		settled:    make(chan struct{}),
 		job:        core.New(time.Now(), settingsOf(options.Conf, self.container.Attempt)),
 		workers:    map[ids.Container]*mailbox{},
 		newFailure: make(chan struct{}),
@@ -88,6 +92,7 @@ func (m *master) lead(rm resourceManager) error {
 	m.mu.Lock()
 	m.rm = rm
 	m.mu.Unlock()
+	close(m.registered)
 	m.background(m.followCluster)
 	for {
 		select {
@@ -120,24 +125,37 @@ var outcomes = map[journal.State]client.Outcome{
 	journal.Killed:    client.OutcomeKilled,
 }
 
-// finish runs after the clients have been told. The journal comes first: a
-// client that missed the end reads it once the ResourceManager has the outcome.
+// finish makes the outcome known. The journal comes before the ResourceManager, since a client that
+// missed the end reads it next. But only the ResourceManager can keep an unbound job from being run again.
 func (m *master) finish() error {
-	summary := m.summary
-	m.Log.Info("the job has ended", "state", summary.State, "diagnostics", summary.Diagnostics)
-	m.journal.Append(journal.Event{Time: summary.Times.Finished, Finished: summary})
+	m.Log.Info("the job has ended", "state", m.summary.State, "diagnostics", m.summary.Diagnostics)
+	if !m.unbound {
+		m.announce()
+		return m.unregister()
+	}
+	err := m.unregister()
+	if err == nil {
+		m.announce()
+	}
+	return err
+}
+
+// announce tells the clients and the journal.
+func (m *master) announce() {
+	close(m.settled)
+	m.journal.Append(journal.Event{Time: m.summary.Times.Finished, Finished: m.summary})
 	if err := m.journal.Close(); err != nil {
 		m.Log.Error("the job's journal is incomplete", "error", err)
 	}
-	diagnostics := summary.Diagnostics
-	if summary.Failure != nil {
-		diagnostics += "\n" + summary.Failure.String()
+}
+
+func (m *master) unregister() error {
+	diagnostics := m.summary.Diagnostics
+	if m.summary.Failure != nil {
+		diagnostics += "\n" + m.summary.Failure.String()
 	}
 	<-m.keyStored
-	if err := m.rm.Finish(m.ctx, outcomes[summary.State], diagnostics); err != nil {
-		return fmt.Errorf("telling the ResourceManager that the job has ended: %w", err)
-	}
-	return nil
+	return because("telling the ResourceManager that the job has ended", m.rm.Finish(m.ctx, outcomes[m.summary.State], diagnostics))
 }
 
 func (m *master) close() {
@@ -146,7 +164,7 @@ func (m *master) close() {
 	m.mu.Unlock()
 	_ = m.server.Close() // its error is about a listener that is no longer needed
 	m.goroutines.Wait()
-	_ = m.journal.Close() // finish has reported on it, unless this master gave up
+	_ = m.journal.Close() // announce has reported on it, unless this master gave up
 }
 
 // handle gives events to the core and carries out its effects.

@@ -219,6 +219,43 @@ func TestAMasterThatIsReplacedWhileItAbortsGivesNoOutcome(t *testing.T) {
 	assert.ErrorIs(t, err, journal.ErrUnfinished)
 }
 
+// Until a master has registered, a kill goes through the ResourceManager, and nobody may be there to clear up.
+func TestAMasterThatNeverRegistersLeavesTheOutputAlone(t *testing.T) {
+	j, errKilled := newTestJob(t, 1, 0, shuffleAll), errors.New("the application was killed")
+	self := identity{container: ids.NewContainer(ids.AppAttempt{App: testApp, Seq: 1}, 0, 1), host: loopback, key: testKey}
+	err := run(t.Context(), j.options, self, func(context.Context, int) (resourceManager, error) { return nil, errKilled })
+	require.ErrorIs(t, err, errKilled)
+	assert.Empty(t, j.committer.take())
+}
+
+// Had a client heard of the failure, the next master's success would make that untrue.
+func TestAnAbortThatIsNotJournaledIsKeptQuietUntilTheClusterHasIt(t *testing.T) {
+	j := newTestJob(t, 1, 0, shuffleAll)
+	dir, away := j.options.Dir.Path(), j.options.Dir.Path()+".away"
+	j.committer.onCommitJob = func() error {
+		// With a file in its directory's place, the journal can record no decision.
+		assert.NoError(t, errors.Join(os.Rename(dir, away), os.WriteFile(dir, nil, 0o600)))
+		return errors.New("the file system is down")
+	}
+	j.committer.onAbortJob = func() error { return errors.Join(os.Remove(dir), os.Rename(away, dir)) }
+	errDied := errors.New("the master died")
+	j.onFinish = func() error {
+		report, err := jobapi.NewJobClient(j.dial(<-j.port, jobapi.Identity, testKey, jobapi.Service)).Watch(t.Context(), 0)
+		require.NoError(t, err)
+		assert.False(t, report.IsSetSummary())
+		return errDied
+	}
+	_, err := j.runMaster(t.Context(), 1)
+	require.ErrorIs(t, err, errDied)
+	_, err = j.journal().Summary(t.Context())
+	assert.ErrorIs(t, err, journal.ErrUnfinished)
+
+	j.onFinish = nil
+	cluster, err := j.runMaster(t.Context(), 2)
+	require.NoError(t, err)
+	assert.Equal(t, client.OutcomeSucceeded, cluster.outcome)
+}
+
 func TestEstimate(t *testing.T) {
 	size := client.Resource{MemoryMB: 1024, VCores: 1}
 	node := client.Node{State: client.NodeRunning, Capacity: client.Resource{MemoryMB: 4096, VCores: 2}}

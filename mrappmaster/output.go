@@ -36,7 +36,15 @@ func (m *master) prepare() {
 		return
 	}
 	var plan task.Plan
-	steps.Go(func() error { return because("setting up the job's output", m.Committer.SetupJob(m.ctx)) })
+	steps.Go(func() error {
+		// Before that a kill cannot reach this master, which would leave what it had made.
+		select {
+		case <-m.registered:
+			return because("setting up the job's output", m.Committer.SetupJob(m.ctx))
+		case <-m.ctx.Done():
+			return m.ctx.Err()
+		}
+	})
 	steps.Go(func() (err error) {
 		select {
 		case cluster := <-m.cluster:
@@ -104,6 +112,7 @@ func (m *master) abortJob(summary journal.Summary) {
 		m.giveUp(err)
 		return
 	} else if err != nil {
+		m.unbound = true
 		m.Log.Error("the journal does not record the job's abort", "error", err)
 	}
 	if err := m.Committer.AbortJob(m.ctx); !m.replaced(err) {

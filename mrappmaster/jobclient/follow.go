@@ -126,7 +126,7 @@ func (f *follower) onReport(ctx context.Context, report client.Report) {
 			ctx, f.stopMaster = context.WithCancel(ctx)
 			f.watchers.Go(func() { f.watchMaster(ctx, address, news) })
 			if f.killing {
-				f.watchers.Go(func() { _ = f.askToKill(ctx, address) }) // if it dies too, the next is asked
+				f.watchers.Go(func() { _ = f.askToKill(ctx, report) }) // if it dies too, the next is asked
 			}
 		}
 	}

@@ -58,16 +58,12 @@ func Kill(ctx context.Context, job Job) error {
 	if err != nil || report.State.Final() {
 		return err
 	}
-	if address := masterAddress(report); address != "" && job.askToKill(ctx, address) == nil {
+	if job.askToKill(ctx, report) == nil {
 		return nil
 	}
 	return job.RM.Kill(ctx, job.ID.App(), "") // it records who asked, who need not be the owner
 }
 
-func (j Job) askToKill(ctx context.Context, address string) error {
-	rpc := j.dial(address)
-	defer rpc.Close()
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return jobapi.NewJobClient(rpc).Kill(ctx)
+func (j Job) askToKill(ctx context.Context, report client.Report) error {
+	return j.callMaster(ctx, report, func(ctx context.Context, master *jobapi.JobClient) error { return master.Kill(ctx) })
 }

@@ -14,6 +14,11 @@ import (
 // Abandon removes what a job that has ended without success left behind,
 // however its masters died. It returns task.ErrPublished if they had got that far.
 func (o Output) Abandon(ctx context.Context, files FileSystem) error {
+	if o.dir.IsZero() {
+		return nil
+	}
+	// A master that is being killed may yet claim the output. Either the abort below sees that, or the master sees this.
+	_ = files.Mkdirs(ctx, o.tombstone, 0o700) // a full staging directory must not keep the output from being removed
 	return o.Committer(files, math.MaxInt32).AbortJob(ctx)
 }
 

@@ -149,6 +149,26 @@ func TestAbandonRemovesWhatAWorkerWroteAfterTheAbort(t *testing.T) {
 	})
 }
 
+// The ResourceManager reports a kill before the master's process has ended.
+func TestAMasterThatOutlivesItsJobLeavesNothing(t *testing.T) {
+	inBothModes(t, func(t *testing.T, overwrite bool) {
+		for at, abandoned := 0, true; abandoned; at++ {
+			w := newWorld(t, overwrite)
+			abandoned = false
+			_ = w.output.Committer(&hooked{FileSystem: w.files, hook: func(step int) error {
+				if step == at {
+					abandoned = true
+					assert.NoError(t, w.output.Abandon(t.Context(), w.files))
+				}
+				return nil
+			}}, 1).SetupJob(t.Context())
+			if abandoned {
+				require.Equal(t, w.before, w.tree(), "abandoned at step %d", at)
+			}
+		}
+	})
+}
+
 func TestTaskCommitCanBeReplacedOrUndone(t *testing.T) {
 	w := newWorld(t, false)
 	c := w.output.Committer(w.files, 1)

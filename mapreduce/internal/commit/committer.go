@@ -39,6 +39,15 @@ func (o Output) Committer(files FileSystem, master int32) task.Committer {
 func (c *committer) own(p phase) hdfsclient.Path { return c.path(state{p, c.master}) }
 
 func (c *committer) SetupJob(ctx context.Context) error {
+	err := c.claim(ctx)
+	if abandoned, _ := c.exists(ctx, c.tombstone); abandoned {
+		return errors.Join(err, fmt.Errorf("output %s: %w", c.dir, ErrFenced), c.AbortJob(ctx))
+	}
+	return err
+}
+
+// claim makes the own directory and, unless the job overwrites or has it already, the output.
+func (c *committer) claim(ctx context.Context) error {
 	if c.master > 1 {
 		claimed, err := c.drop(ctx)
 		if err != nil {

@@ -68,6 +68,7 @@ type Output struct {
 	dir         hdfsclient.Path
 	owner       string
 	receipt     hdfsclient.Path // exists once the output is published; outlives the work directory
+	tombstone   hdfsclient.Path // exists once a client has given the job up
 	overwrite   bool
 	markSuccess bool
 }
@@ -86,6 +87,7 @@ func OutputOf(cfg *conf.Config, jobDir hdfsclient.Path) (Output, error) {
 		// Two clusters can give out one job id, but not one directory.
 		owner:       fmt.Sprintf("%s-%08x", jobDir.Base(), crc32.ChecksumIEEE([]byte(jobDir.String()))),
 		receipt:     jobDir.Join("committed"),
+		tombstone:   jobDir.Join("abandoned"),
 		overwrite:   Overwrite.Get(cfg),
 		markSuccess: markSuccess.Get(cfg),
 	}, nil
