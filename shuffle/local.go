@@ -3,12 +3,14 @@ package shuffle
 import (
 	"io"
 	"os"
-
-	"github.com/bobbin/bobbin/internal/userdir"
 )
 
-// maxLocalFiles bounds the map outputs that a reducer holds open.
-const maxLocalFiles = 256
+const (
+	// maxLocalFiles bounds the map outputs that a reducer holds open.
+	maxLocalFiles = 256
+	// With more than fewMaps, small segments come sooner from the service, which has their files open.
+	fewMaps = 16
+)
 
 // readLocal takes a map's segment from this node's disk, with no copy. If the map
 // ran elsewhere, or anything is amiss, it says no, and the service has the last word.
@@ -16,19 +18,17 @@ func (f *Fetcher) readLocal(output MapOutput) (runs []Run, stored int64, ok bool
 	if len(f.LocalDirs) == 0 {
 		return nil, 0, false
 	}
-	s, err := servedJob{dirs: f.LocalDirs}.locate(output.Attempt, int(f.Reducer.Index))
+	local, err := openFinished(f.LocalDirs, output.Attempt)
 	if err != nil {
 		return nil, 0, false
 	}
-	file, err := userdir.Open(s.appDir, s.name)
-	if err != nil {
-		return nil, 0, false
-	}
-	if !f.Store.hold(file) {
+	file := local.data
+	s, err := local.segment(int(f.Reducer.Index))
+	if err != nil || s.Stored < smallSegment && f.Maps > fewMaps || !f.Store.hold(file) {
 		_ = file.Close()
 		return nil, 0, false
 	}
-	runs, err = scan(io.NewSectionReader(file, s.Offset, s.Stored), Run{file: file, Extent: Extent{Offset: s.Offset}}, s.Extent, nil)
+	runs, err = scan(io.NewSectionReader(file, s.Offset, s.Stored), Run{file: file, Extent: Extent{Offset: s.Offset}}, s, nil)
 	f.Beat()
 	return runs, s.Stored, err == nil
 }

@@ -81,15 +81,23 @@ func encodeIndex(segments []Extent) []byte {
 	return binary.BigEndian.AppendUint64(index, uint64(crc32.ChecksumIEEE(index)))
 }
 
-// findSegment looks a reducer up in an index.
-func findSegment(index []byte, reducer int) (Extent, error) {
-	end := len(index) - indexChecksumSize
-	if end < 0 || end%indexEntrySize != 0 || binary.BigEndian.Uint64(index[end:]) != uint64(crc32.ChecksumIEEE(index[:end])) {
-		return Extent{}, fmt.Errorf("%w: its index fails its checksum", ErrCorrupt)
+// index is the entries of an index file.
+type index []byte
+
+func parseIndex(stored []byte) (index, error) {
+	end := len(stored) - indexChecksumSize
+	if end < 0 || end%indexEntrySize != 0 || binary.BigEndian.Uint64(stored[end:]) != uint64(crc32.ChecksumIEEE(stored[:end])) {
+		return nil, fmt.Errorf("%w: its index fails its checksum", ErrCorrupt)
 	}
-	if reducer >= end/indexEntrySize {
-		return Extent{}, fmt.Errorf("it has output for only %d reducers", end/indexEntrySize)
+	return stored[:end], nil
+}
+
+func (x index) reducers() int { return len(x) / indexEntrySize }
+
+func (x index) find(reducer int) (Extent, error) {
+	if reducer >= x.reducers() {
+		return Extent{}, fmt.Errorf("it has output for only %d reducers", x.reducers())
 	}
-	field := func(i int) int64 { return int64(binary.BigEndian.Uint64(index[reducer*indexEntrySize+8*i:])) }
+	field := func(i int) int64 { return int64(binary.BigEndian.Uint64(x[reducer*indexEntrySize+8*i:])) }
 	return Extent{Offset: field(0), Raw: field(1), Stored: field(2)}, nil
 }

@@ -1,15 +1,14 @@
 package shuffle
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bobbin/bobbin/internal/ids"
@@ -22,6 +21,9 @@ const (
 	stallChunk   = 4 << 20
 	stallTimeout = 3 * time.Minute
 )
+
+// smallSegment is the size below which copying a segment costs less than opening its file.
+const smallSegment = 64 << 10
 
 // request is what a reducer asks for.
 type request struct {
@@ -82,88 +84,85 @@ func (s *service) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.FormatInt(length, 10))
-	for _, segment := range segments {
-		if err := segment.send(w); err != nil {
-			// Java's reducers hang up whenever they are short of memory.
-			s.log.Debug("map output was not sent whole", "file", segment.name, "to", r.RemoteAddr, "error", err)
-			return // the short body closes the connection
-		}
+	if err := send(w, segments); err != nil {
+		// Java's reducers hang up whenever they are short of memory. The short body closes the connection.
+		s.log.Debug("map output was not sent whole", "job", req.job, "to", r.RemoteAddr, "error", err)
 	}
 }
 
 // segment is one reducer's part of a map's data file.
 type segment struct {
 	Extent
-	header       []byte
-	appDir, name string
+	header []byte
+	output *finished
+	kept   bool // the output is still open
 }
 
-func (j servedJob) locate(attempt ids.TaskAttempt, reducer int) (segment, error) {
-	index, _, err := j.open(filepath.Join(outputDir(attempt), indexFile))
-	if err != nil {
-		return segment{}, err
-	}
-	defer index.Close()
-	entries, err := io.ReadAll(io.LimitReader(index, maxIndexSize))
-	if err != nil {
-		return segment{}, err
-	}
-	s := segment{name: filepath.Join(outputDir(attempt), dataFile)}
-	if s.Extent, err = findSegment(entries, reducer); err != nil {
-		return segment{}, err
-	}
-	data, appDir, err := j.open(s.name)
-	if err != nil {
-		return segment{}, err
-	}
-	defer data.Close()
-	info, err := data.Stat()
-	if err != nil {
-		return segment{}, err
-	}
-	if s.Offset < 0 || s.Stored < 0 || s.Stored > info.Size()-s.Offset {
-		return segment{}, fmt.Errorf("%w: %s has %d bytes, fewer than its index says", ErrCorrupt, data.Name(), info.Size())
-	}
-	s.appDir, s.header = appDir, segmentHeader{attempt.String(), s.Stored, s.Raw, int64(reducer)}.append(nil)
-	return s, nil
-}
-
-// open opens a file in the first of the job's directories that has it, with the rights of the job's user.
-func (j servedJob) open(name string) (file *os.File, appDir string, err error) {
-	err = fs.ErrNotExist
-	for _, dir := range j.dirs {
-		file, openErr := userdir.Open(dir, name)
-		if openErr == nil {
-			return file, dir, nil
+func (j servedJob) locate(attempt ids.TaskAttempt, reducer int) (s segment, err error) {
+	s.output = j.kept.get(attempt)
+	if s.kept = s.output != nil; !s.kept {
+		if s.output, err = openFinished(j.dirs, attempt); err != nil {
+			return s, err
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = openErr
+		if s.kept = j.kept.keep(attempt, s.output); !s.kept {
+			defer s.output.data.Close() // a request may name hundreds
 		}
 	}
-	return nil, "", err
+	s.Extent, err = s.output.segment(reducer)
+	s.header = segmentHeader{attempt.String(), s.Stored, s.Raw, int64(reducer)}.append(nil)
+	return s, err
 }
 
-// send has the kernel copy the segment from its file to the socket.
-func (s segment) send(w http.ResponseWriter) error {
-	file, err := userdir.Open(s.appDir, s.name)
-	if err != nil {
+var sendBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 2*smallSegment) }}
+
+// send gathers small segments into few writes, and has the kernel copy the others from their files to the socket.
+func send(w http.ResponseWriter, segments []segment) error {
+	buffer := sendBuffers.Get().(*bufio.Writer)
+	defer sendBuffers.Put(buffer)
+	defer buffer.Reset(nil)
+	buffer.Reset(impatientWriter{w})
+	for _, s := range segments {
+		if err := s.send(w, buffer); err != nil {
+			return err
+		}
+	}
+	return buffer.Flush()
+}
+
+func (s segment) send(w http.ResponseWriter, buffer *bufio.Writer) (err error) {
+	file, small := s.output.data, s.Stored < smallSegment
+	if !s.kept || !small { // sendfile moves the file's offset, so it cannot share one
+		if file, err = userdir.Open(s.output.appDir, s.output.name); err != nil {
+			return err
+		}
+		defer file.Close()
+	}
+	_, _ = buffer.Write(s.header) // it keeps its error
+	if small {
+		_, err = io.CopyN(buffer, io.NewSectionReader(file, s.Offset, s.Stored), s.Stored)
 		return err
 	}
-	defer file.Close()
-	if _, err := file.Seek(s.Offset, io.SeekStart); err != nil {
-		return err
+	if _, err = file.Seek(s.Offset, io.SeekStart); err == nil {
+		err = buffer.Flush()
 	}
-	control := http.NewResponseController(w)
-	for header, left := s.header, s.Stored; left > 0 || header != nil; header, left = nil, left-stallChunk {
-		if err := control.SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
-			return err
-		}
-		if _, err := w.Write(header); err != nil {
-			return err
-		}
-		if _, err := io.CopyN(w, file, min(left, stallChunk)); err != nil {
-			return err
+	for left := s.Stored; left > 0 && err == nil; left -= stallChunk {
+		if err = renewDeadline(w); err == nil {
+			_, err = io.CopyN(w, file, min(left, stallChunk))
 		}
 	}
-	return nil
+	return err
+}
+
+func renewDeadline(w http.ResponseWriter) error {
+	return http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
+}
+
+// impatientWriter gives each write stallTimeout.
+type impatientWriter struct{ reply http.ResponseWriter }
+
+func (w impatientWriter) Write(p []byte) (int, error) {
+	if err := renewDeadline(w.reply); err != nil {
+		return 0, err
+	}
+	return w.reply.Write(p)
 }

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/keys"
@@ -31,6 +34,7 @@ type service struct {
 	log    *slog.Logger
 
 	refusals ports.Throttle
+	room     *semaphore.Weighted // for all jobs' kept outputs
 
 	mu   sync.RWMutex
 	jobs map[ids.Job]servedJob
@@ -39,6 +43,7 @@ type service struct {
 type servedJob struct {
 	secret []byte
 	dirs   []string
+	kept   *keptOutputs
 }
 
 // Start starts the shuffle service. It is an auxservice.Start.
@@ -47,7 +52,7 @@ func Start(node auxservice.Node) (auxservice.Service, error) {
 	if err != nil {
 		return nil, fmt.Errorf("shuffle service (%s): %w", keys.ShufflePort.Name, err)
 	}
-	s := &service{port: listener.Addr().(*net.TCPAddr).Port, log: node.Log, jobs: map[ids.Job]servedJob{}}
+	s := &service{port: listener.Addr().(*net.TCPAddr).Port, log: node.Log, room: newRoom(), jobs: map[ids.Job]servedJob{}}
 	for _, app := range node.Recovered {
 		if err := s.AddApplication(app); err != nil {
 			s.log.Warn("cannot serve an application's map output again", "application", app.ID, "error", err)
@@ -81,17 +86,29 @@ func (s *service) AddApplication(app auxservice.Application) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.jobs[app.ID.Job()] = servedJob{jobToken.Password, app.Dirs}
+	kept := cmp.Or(s.jobs[app.ID.Job()].kept, newKeptOutputs(s.room))
+	s.jobs[app.ID.Job()] = servedJob{jobToken.Password, app.Dirs, kept}
 	return nil
 }
 
 func (s *service) RemoveApplication(id ids.Application) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.jobs, id.Job())
+	if job, ok := s.jobs[id.Job()]; ok {
+		job.kept.close()
+		delete(s.jobs, id.Job())
+	}
 }
 
-func (s *service) Close() error { return s.server.Close() }
+func (s *service) Close() error {
+	err := s.server.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, job := range s.jobs {
+		job.kept.close()
+	}
+	return err
+}
 
 func (s *service) job(id ids.Job) (servedJob, bool) {
 	s.mu.RLock()

@@ -19,6 +19,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
@@ -180,6 +181,34 @@ func TestOnlyTheDamagedMapIsRerun(t *testing.T) {
 	}
 }
 
+func TestOutputsStayOpenWithinTheirRoomUntilTheJobEnds(t *testing.T) {
+	n := startNode(t)
+	s := n.Service.(*service)
+	const room = 3
+	s.room = semaphore.NewWeighted(room * leastKept)
+	kept := s.jobs[testJob].kept
+	kept.room = s.room
+	outputs := make([]MapOutput, 2*room)
+	for i := range outputs {
+		outputs[i] = n.write(t, mapAttempt(i, 0))
+	}
+	for range 2 {
+		assert.Empty(t, fetch(t, outputs, 1<<20, n))
+	}
+	require.Len(t, kept.outputs, room)
+
+	require.NoError(t, os.Remove(n.file(outputs[0].Attempt, dataFile)))
+	require.NoError(t, os.Truncate(n.file(outputs[1].Attempt, dataFile), 20))
+	lost := fetch(t, outputs, 1<<20, n)
+	assert.ErrorContains(t, lost[outputs[0].Attempt], "no such file")
+	assert.ErrorContains(t, lost[outputs[1].Attempt], "fewer than its index says")
+
+	open := kept.get(outputs[2].Attempt).data
+	n.RemoveApplication(testJob.App())
+	assert.ErrorIs(t, open.Close(), os.ErrClosed)
+	assert.True(t, s.room.TryAcquire(room*leastKept))
+}
+
 func TestLocalOutputNeedsNoService(t *testing.T) {
 	here, there := startNode(t), startNode(t)
 	outputs := []MapOutput{here.write(t, mapAttempt(0, 0)), there.write(t, mapAttempt(1, 0)), here.write(t, mapAttempt(2, 0))}
@@ -248,9 +277,10 @@ func FuzzSegment(f *testing.F) {
 
 func FuzzIndex(f *testing.F) {
 	f.Add(encodeIndex([]Extent{{0, 5, 4}, {4, 9, 7}}), uint8(1))
-	f.Fuzz(func(t *testing.T, index []byte, reducer uint8) {
-		if extent, err := findSegment(index, int(reducer)); err == nil {
-			require.Equal(t, encodeIndex([]Extent{extent})[:indexEntrySize], index[int(reducer)*indexEntrySize:][:indexEntrySize])
+	f.Fuzz(func(t *testing.T, stored []byte, reducer uint8) {
+		index, _ := parseIndex(stored) // a damaged one has no entries
+		if extent, err := index.find(int(reducer)); err == nil {
+			require.Equal(t, encodeIndex([]Extent{extent})[:indexEntrySize], stored[int(reducer)*indexEntrySize:][:indexEntrySize])
 		}
 	})
 }
