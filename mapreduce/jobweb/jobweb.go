@@ -31,9 +31,10 @@ import (
 const listed = 200
 
 type server struct {
-	web     *rm.Web
-	staging staging
-	shelf   shelf
+	web       *rm.Web
+	staging   staging
+	shelf     shelf
+	overviews overviews
 }
 
 // Mount adds the routes. The ResourceManager's configuration says where jobs are staged.
@@ -94,21 +95,23 @@ func (s *server) page(w http.ResponseWriter, r *http.Request) error {
 		Forgotten bool            `json:"forgotten,omitempty"`
 		Directory hdfsclient.Path `json:"directory"`
 	}
+	job, err := s.staging.job(id, owner)
+	if err != nil {
+		return err
+	}
 	var author string
-	err = s.shelf.use(ctx, s.staging, id, owner, func(job *jobclient.Job, past *history.Job) {
+	return s.shelf.use(ctx, job, func(job *jobclient.Job, past *history.Job) {
 		if view.Report != nil && view.Report.State == client.Running && (len(job.Key) > 0 || loadKey(ctx, job) == nil) {
 			view.Running, _ = job.Running(ctx, *view.Report) // if the master has just gone, the journal's figures stand
 		}
 		view.Now, author = time.Now(), past.User()
 		answer.Page, answer.Forgotten, answer.Directory = past.Page(view), view.Report == nil, job.Dir
+	}, func() error {
+		if author != "" && author != owner {
+			return errNotTheirs(answer.Directory, owner)
+		}
+		return httpd.WriteJSON(w, r, answer)
 	})
-	if err != nil {
-		return err
-	}
-	if author != "" && author != owner {
-		return errNotTheirs(answer.Directory, owner)
-	}
-	return httpd.WriteJSON(w, r, answer)
 }
 
 func (s *server) list(w http.ResponseWriter, r *http.Request) error {
@@ -144,7 +147,7 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) error {
 		jobs, answer.Older = jobs[:listed], new(jobs[listed-1])
 	}
 	jobs = slices.DeleteFunc(jobs, func(id ids.Job) bool { return checkPlain(dir.Join(id.String())) != nil })
-	for _, job := range history.Overviews(ctx, files, dir, jobs) {
+	for _, job := range s.overviews.of(ctx, files, dir, jobs) {
 		if job.User != "" && job.User != answer.User {
 			continue
 		}

@@ -2,6 +2,8 @@ package jobweb
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -9,18 +11,22 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/bobbin/bobbin/hdfsclient"
-	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
 )
 
-// The shelf keeps, besides the job that was used last, so many jobs with so many attempts in all, each for so long.
 const (
-	shelvedJobs     = 32
-	shelvedAttempts = 500_000
-	shelfLife       = time.Minute
+	// A job is large if it takes more than smallRoom bytes, and is not shown if it takes more than largeRoom.
+	smallRoom, largeRoom = 1 << 20, 128 << 20
+	// The shelf keeps, besides the job that was used last, so many jobs within largeRoom, each for so long.
+	shelvedJobs = 32
+	shelfLife   = time.Minute
 )
+
+// These bound the daemon's memory: the journals whose lines are being decoded, and the requests for large jobs.
+var reading, large = semaphore.NewWeighted(4), semaphore.NewWeighted(2)
 
 // shelf keeps the jobs that people are looking at, so that each look reads only what is new in the journal.
 type shelf struct {
@@ -35,45 +41,55 @@ type book struct {
 	past *history.Job
 
 	// The shelf's mutex guards these.
-	readers, attempts int
-	expiry            *time.Timer
+	readers, size int
+	expiry        *time.Timer
 }
 
-// use brings a job up to date and calls f, which has it to itself.
-func (s *shelf) use(ctx context.Context, from staging, id ids.Job, owner string, f func(*jobclient.Job, *history.Job)) error {
-	job, err := from.job(id, owner)
-	if err != nil {
-		return err
-	}
+// use brings a job up to date and calls read, which has it to itself, and then send, which has not.
+func (s *shelf) use(ctx context.Context, job jobclient.Job, read func(*jobclient.Job, *history.Job), send func() error) error {
 	b := s.take(job)
 	defer s.putBack(b)
 	select {
 	case b.turn <- struct{}{}:
-		defer func() { <-b.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err = checkPlain(b.job.Dir); err == nil {
-		err = refresh(ctx, b.past)
+	endTurn := sync.OnceFunc(func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		b.size = b.past.Size()
+		<-b.turn
+	})
+	defer endTurn()
+
+	err := b.refresh(ctx, smallRoom)
+	if errors.Is(err, journal.ErrTooLarge) || b.past.Size() > smallRoom {
+		if err := large.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer large.Release(1)
+		err = b.refresh(ctx, largeRoom)
 	}
-	s.mu.Lock()
-	b.attempts = b.past.Size()
-	s.mu.Unlock()
-	if err == nil {
-		f(&b.job, b.past)
+	if errors.Is(err, journal.ErrTooLarge) {
+		return httpd.Errorf(http.StatusUnprocessableEntity, "%s is too large for a page, which holds %d MiB or about 200,000 attempts: use `bobbin job -history`", job.ID, largeRoom>>20)
+	} else if err != nil {
+		return err
 	}
-	return err
+	read(&b.job, b.past)
+	endTurn()
+	return send()
 }
 
-// reading bounds the journals that are read at once, and so the memory of their longest lines.
-var reading = semaphore.NewWeighted(4)
-
-func refresh(ctx context.Context, past *history.Job) error {
+func (b *book) refresh(ctx context.Context, room int) error {
+	if err := checkPlain(b.job.Dir); err != nil {
+		return err
+	}
 	if err := reading.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer reading.Release(1)
-	return past.Refresh(ctx)
+	b.past.SetRoom(room)
+	return b.past.Refresh(ctx)
 }
 
 // take finds a job on the shelf or puts it there, and takes charge of its FS.
@@ -106,9 +122,9 @@ func (s *shelf) putBack(b *book) {
 	defer s.mu.Unlock()
 	b.readers--
 	b.expiry.Reset(shelfLife)
-	jobs, attempts := 0, 0
+	jobs, size := 0, 0
 	for _, older := range slices.Backward(slices.Clone(s.books[:len(s.books)-1])) {
-		if jobs, attempts = jobs+1, attempts+older.attempts; jobs > shelvedJobs || attempts > shelvedAttempts {
+		if jobs, size = jobs+1, size+older.size; jobs > shelvedJobs || size > largeRoom {
 			s.drop(older)
 		}
 	}

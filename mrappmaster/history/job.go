@@ -9,13 +9,12 @@ import (
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 const (
-	// maxAttempts bounds the memory that one journal can take of its reader.
-	maxAttempts = 2_500_000
-	// maxBulk bounds, in bytes, what a job keeps besides its plan and its attempts' fixed parts.
-	maxBulk = 256 << 20
+	// ownRoom is the memory that a job may take unless SetRoom says otherwise. It is enough for the most tasks that a job may have.
+	ownRoom = 2<<30 - 1
 	// entryBytes is about what an entry of a list or a map takes, and attemptBytes an attempt.
 	entryBytes, attemptBytes = 64, 512
 	// maxRestarts bounds a job's masters and plans, each of which costs a pass over the attempts.
@@ -31,7 +30,7 @@ type Job struct {
 	settings []conf.Entry // with secrets hidden; nil until read
 	revision int
 	latest   Millis // the time of the last event
-	bulk     int
+	size     int
 	restarts int
 
 	masters  []Master
@@ -56,7 +55,7 @@ type Master struct {
 // New returns a job of which nothing has been read.
 func New(id ids.Job, source journal.Journal) *Job {
 	return &Job{
-		tail: journal.Tail{Journal: source}, overview: Overview{ID: id},
+		tail: journal.Tail{Journal: source, Room: ownRoom}, overview: Overview{ID: id},
 		byID: map[ids.TaskAttempt]*Attempt{}, counted: map[ids.Task]bool{}, counters: counters.Values{},
 	}
 }
@@ -67,8 +66,11 @@ func (j *Job) Begun() bool { return j.revision > 0 }
 // User is whose job the journal says that this is, if it does.
 func (j *Job) User() string { return j.overview.User }
 
-// Size is about the job's memory, counted in attempts.
-func (j *Job) Size() int { return max(len(j.attempts), len(j.inputs)) + j.bulk/attemptBytes }
+// Size is about the job's memory, in bytes.
+func (j *Job) Size() int { return j.size }
+
+// SetRoom bounds that. Past it [Job.Refresh] fails with [journal.ErrTooLarge], and can go on once there is more.
+func (j *Job) SetRoom(bytes int) { j.tail.Room = bytes }
 
 // Counters sums the tasks that have finished. The caller must not change it.
 func (j *Job) Counters() counters.Values { return j.counters }
@@ -81,12 +83,10 @@ func (j *Job) Conclude(summary *journal.Summary) {
 // take applies an event from the journal, unless the job is too large already.
 func (j *Job) take(event journal.Event) error {
 	switch {
-	case event.AttemptStarted != nil && len(j.attempts) == maxAttempts:
-		return fmt.Errorf("the job has more than the %d attempts that can be shown", maxAttempts)
 	case j.restarts > maxRestarts:
 		return fmt.Errorf("the job has more than the %d masters and plans that can be shown", maxRestarts)
-	case j.bulk > maxBulk:
-		return fmt.Errorf("the job has more than the %s of failures, heavy keys and counters that can be shown", size(maxBulk))
+	case j.size > j.tail.Room:
+		return journal.ErrTooLarge
 	}
 	j.apply(event)
 	return nil
@@ -112,12 +112,12 @@ func (j *Job) apply(event journal.Event) {
 	j.latest = max(j.latest, now)
 }
 
-// count adds to the job's counters, and the new names to its bulk.
+// count adds to the job's counters, and the new names to its size.
 func (j *Job) count(values counters.Values) {
 	for group, named := range values {
 		for name, value := range named {
 			if _, known := j.counters[group][name]; !known {
-				j.bulk += entryBytes + len(group) + len(name)
+				j.size += entryBytes + len(group) + len(name)
 			}
 			j.counters.Add(counters.Name{Group: group, Counter: name}, value)
 		}
@@ -140,12 +140,13 @@ func (a *Attempt) abandon(at Millis, reason string) {
 	a.State, a.Finished, a.Note = journal.Killed, max(at, a.Started), reason
 }
 
-func (j *Job) plan(now Millis, plan *journal.Planned) {
+func (j *Job) plan(now Millis, plan *task.Plan) {
 	j.restarts++
 	j.planned = cmp.Or(j.planned, now)
 	j.reducers, j.inputs = max(plan.Reducers, 0), make([]string, len(plan.Splits))
 	for i, split := range plan.Splits {
 		j.inputs[i] = brief(split.Label)
+		j.size += entryBytes + len(j.inputs[i])
 	}
 	for _, a := range j.attempts {
 		if a.State == journal.Succeeded {
@@ -168,7 +169,7 @@ func (j *Job) start(now Millis, started *journal.AttemptStarted) {
 	if index := int(id.Task.Index); a.isMap() && index >= 0 && index < len(j.inputs) {
 		a.Input = j.inputs[index]
 	}
-	j.bulk += len(a.Locality)
+	j.size += attemptBytes + len(a.Host) + len(a.Locality)
 	j.attempts, j.byID[id] = append(j.attempts, a), a
 }
 
@@ -182,7 +183,7 @@ func (j *Job) end(now Millis, ended *journal.AttemptEnded) {
 		a.heavyKeys, a.revision = ended.HeavyKeys, j.revision
 		a.measure(ended.Counters)
 		for _, key := range a.heavyKeys {
-			j.bulk += entryBytes + len(key.Key)
+			j.size += entryBytes + len(key.Key)
 		}
 	case a.State == journal.Succeeded && ended.State != journal.Succeeded:
 		j.lose(a, ended.State, ended.Reason)
@@ -191,7 +192,6 @@ func (j *Job) end(now Millis, ended *journal.AttemptEnded) {
 	default:
 		return
 	}
-	j.bulk += len(a.State)
 	if a.State == journal.Succeeded && !j.counted[a.ID.Task] {
 		j.counted[a.ID.Task] = true
 		j.count(ended.Counters)
@@ -200,9 +200,10 @@ func (j *Job) end(now Millis, ended *journal.AttemptEnded) {
 		a.Note = brief(failure.Message)
 		if len(j.failures) < fullFailures {
 			a.Failure, j.failures = failure, append(j.failures, failure)
-			j.bulk += len(failure.Host) + len(failure.Message) + len(failure.Stack) + len(failure.Input)
+			j.size += len(failure.Host) + len(failure.Message) + len(failure.Stack) + len(failure.Input)
 		}
 	}
+	j.size += len(a.State) + len(a.Note)
 }
 
 // lose takes back an attempt's success.

@@ -16,7 +16,8 @@ import (
 
 // A daemon keeps what it reads, so a few attempts must not be able to fill its memory.
 func TestWhatAJobKeepsIsBounded(t *testing.T) {
-	long := strings.Repeat("x", maxBulk/50+1)
+	const room = 1 << 20
+	long := strings.Repeat("x", room/50-attemptBytes+1)
 	for name, ending := range map[string]func(i int) journal.AttemptEnded{
 		"keys":     func(int) journal.AttemptEnded { return journal.AttemptEnded{HeavyKeys: []task.HeavyKey{{Key: long}}} },
 		"failures": func(int) journal.AttemptEnded { return journal.AttemptEnded{Failure: &journal.Failure{Stack: long}} },
@@ -26,14 +27,14 @@ func TestWhatAJobKeepsIsBounded(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := New(ids.Job{}, journal.Journal{})
+			j.SetRoom(room)
 			for i := range 50 {
 				ended := ending(i)
 				ended.Attempt.Task.Index = int32(i)
 				require.NoError(t, j.take(journal.Event{AttemptStarted: &journal.AttemptStarted{Attempt: ended.Attempt}}))
 				require.NoError(t, j.take(journal.Event{AttemptEnded: &ended}))
 			}
-			assert.ErrorContains(t, j.take(journal.Event{}), "256 MiB of failures, heavy keys and counters")
-			assert.Greater(t, j.Size(), 500_000)
+			assert.ErrorIs(t, j.take(journal.Event{}), journal.ErrTooLarge)
 		})
 	}
 

@@ -93,7 +93,7 @@ func (j *Job) Page(view View) *Page {
 		p.FirstFailure = j.failures[0]
 	}
 	if !p.Partial {
-		p.Settings = j.settings
+		p.Settings, p.Attempts = j.settings, make([]Attempt, 0, len(j.attempts))
 	}
 
 	attempts := j.present(p, view.Running)

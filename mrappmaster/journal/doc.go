@@ -1,8 +1,11 @@
 // Package journal is the record of a job that its masters keep in the job's
 // directory. Recovery, history, counters and reports all read it.
 //
-//	journal-M-N.jsonl   segment N of master attempt M: {"Version":1,"First":K}, then one Event a line
+//	journal-M-N.jsonl   segment N of master attempt M: {"Version":2,"First":K}, then one Event a line
 //	master-M.STAGE      the baton: an empty directory
+//
+// What grows with a job is taken out of its event and written before it: a plan's labels in
+// lines of {"Labels":...}, and all that pages do not need in lines of {"Bulk":...}, which a Tail skips.
 //
 // A master starts a new segment only when writing to one fails. It may then repeat
 // some events, which K, the number of its events before the segment's first, tells

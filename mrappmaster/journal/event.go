@@ -8,12 +8,13 @@ import (
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
-// Event is one line of a journal. Besides Time, exactly one field is set.
+// Event is something that a job did. Besides Time, exactly one field is set.
 type Event struct {
 	Time time.Time
 
-	MasterStarted  *MasterStarted  `json:",omitempty"`
-	Planned        *Planned        `json:",omitempty"`
+	MasterStarted *MasterStarted `json:",omitempty"`
+	// Planned lists the job's tasks. If a later master has to plan again, all earlier work is void.
+	Planned        *task.Plan      `json:",omitempty"`
 	Recovered      *Recovered      `json:",omitempty"`
 	AttemptStarted *AttemptStarted `json:",omitempty"`
 	AttemptEnded   *AttemptEnded   `json:",omitempty"`
@@ -28,21 +29,6 @@ type MasterStarted struct {
 	Container               ids.Container
 	Host, Name, Queue, User string
 	Submitted               time.Time `json:",omitzero"`
-}
-
-// Planned lists the job's tasks. If a later master has to plan again, all earlier work is void.
-type Planned struct {
-	Splits   []Split
-	Reducers int
-	Shared   []byte `json:",omitempty"`
-}
-
-// Split is the input of one map.
-type Split struct {
-	Data   []byte
-	Label  string
-	Size   int64
-	Blocks []task.Block `json:",omitempty"`
 }
 
 // Recovered comes in place of Planned from a master that goes on with an earlier plan. Of all that

@@ -140,7 +140,7 @@ func TestDamagedSegments(t *testing.T) {
 		"empty":       {},
 		"cut short":   {text: `{"Version":1}` + "\n" + event + event[:9], events: 1},
 		"garbled":     {text: `{"Version":1}` + "\n" + event + "\x00\x00" + event, events: 1, problem: "journal-1-1.jsonl after offset 4"},
-		"from future": {text: `{"Version":2}` + "\n" + event, problem: "it is in version 2"},
+		"from future": {text: `{"Version":3}` + "\n" + event, problem: "it is in version 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

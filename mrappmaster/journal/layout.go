@@ -13,15 +13,6 @@ import (
 	"github.com/bobbin/bobbin/hdfsclient"
 )
 
-// Version is that of the format.
-const Version = 1
-
-// header is a segment's first line.
-type header struct {
-	Version int
-	First   int // how many of its master's events precede the segment's first
-}
-
 // Journal locates a job's journal.
 type Journal struct {
 	FS  *hdfsclient.Client

@@ -110,13 +110,22 @@ func decode(segment io.Reader, yield func(entry) bool) error {
 	decoder := json.NewDecoder(source)
 	var first header
 	err := decoder.Decode(&first)
-	if err == nil && first.Version != Version {
-		return fmt.Errorf("failed: %w, or too new: it is in version %d of the format, and this program reads version %d", ErrDamaged, first.Version, Version)
+	if err == nil && first.check() != nil {
+		return fmt.Errorf("failed: %w", first.check())
 	}
-	for number := first.First; err == nil; number++ {
-		e := entry{number: number}
-		if err = decoder.Decode(&e.Event); err == nil && !yield(e) {
-			return nil
+	var gathered bulk
+	for number := first.First; err == nil; {
+		var next line
+		switch err = decoder.Decode(&next); {
+		case err != nil, next.Labels != nil:
+		case next.Bulk != nil:
+			gathered.add(next.Bulk)
+		default:
+			gathered.giveTo(&next.Event)
+			if !yield(entry{next.Event, number}) {
+				return nil
+			}
+			gathered, number = bulk{}, number+1
 		}
 	}
 	switch {

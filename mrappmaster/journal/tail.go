@@ -9,24 +9,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
-// A daemon reads journals that users can write, so each line is bounded.
-const (
-	// The longest event is a plan. Its commas bound the items, which take more room decoded than as text.
-	maxLine, maxCommas = 256 << 20, 16_000_000
-	maxSplits          = 2_000_000
-	// A first or last event is looked for in so many bytes, and then in so many.
-	usualEnd, maxEnd = 64 << 10, 8 << 20
+// A daemon reads journals that users can write, so each line that is decoded is bounded.
+// Its commas bound the items, which take more room decoded than as text.
+const maxLine, maxCommas = 8 << 20, 250_000
+
+var (
+	// ErrTooLarge means that a reader has no room for more of a journal.
+	ErrTooLarge = errors.New("the job is too large to be shown")
+	errLongLine = fmt.Errorf("an event is past the limits of %d MiB and %d items", maxLine>>20, maxCommas)
 )
 
-// Tail reads a journal as it grows. Of a plan's splits it gives only labels and sizes. It is for one goroutine.
+// splitBytes is about the memory of a split, besides its label's text.
+const splitBytes = 80
+
+// Tail reads a journal as it grows. Of a plan's splits it gives only the labels. It is for one goroutine.
 type Tail struct {
 	Journal
+	// Room is how many bytes a plan may take.
+	Room int
+
 	at     segment
 	offset int64 // in that segment, after the last whole line
 	// Of its master's events, next is the number of the one at offset, and seen counts those that were given out.
 	next, seen int64
+	gathered   bulk // the labels of the plan that is to come
+	size       int  // of gathered
 }
 
 // Read calls each with the events that have been written since the last call, and stops at its first error.
@@ -43,7 +54,7 @@ func (t *Tail) Read(ctx context.Context, each func(Event) error) error {
 			if s.master != t.at.master {
 				t.seen = 0
 			}
-			t.at, t.offset = s, 0
+			t.at, t.offset, t.gathered, t.size = s, 0, bulk{}, 0
 		}
 		if err := t.readOn(ctx, each); err != nil {
 			return err
@@ -59,146 +70,88 @@ func (t *Tail) readOn(ctx context.Context, each func(Event) error) error {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxLine)
-	lines.Split(wholeLines)
-	for err == nil && lines.Scan() {
-		if err = t.take(lines.Bytes(), each); err == nil {
-			t.offset += int64(len(lines.Bytes()))
+	lines := bufio.NewReaderSize(file, 64<<10)
+	for text := []byte(nil); ; {
+		var length int64
+		text, length, err = readLine(lines, text[:0])
+		if err == io.EOF { //nolint:errorlint // wrapped, it is a broken read
+			return nil
+		}
+		if err == nil && len(text) > 0 {
+			err = t.take(text, each)
+		}
+		if err != nil {
+			return fmt.Errorf("reading %s after offset %d: %w", path, t.offset, err)
+		}
+		t.offset += length
+	}
+}
+
+// readLine appends a whole line to text, unless it is bulk, and returns its length.
+func readLine(lines *bufio.Reader, text []byte) (_ []byte, length int64, err error) {
+	start, err := lines.Peek(len(bulkPrefix))
+	if err != nil && err != io.EOF { //nolint:errorlint // wrapped, it is a broken read
+		return nil, 0, err
+	}
+	skip := string(start) == bulkPrefix
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		piece, err = lines.ReadSlice('\n')
+		if length += int64(len(piece)); skip {
+			continue
+		}
+		if text = append(text, piece...); length > maxLine {
+			return nil, 0, errLongLine
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		err = errTooLarge
-	}
-	if err = cmp.Or(err, lines.Err()); err != nil {
-		return fmt.Errorf("reading %s after offset %d: %w", path, t.offset, err)
-	}
-	return nil
+	return text, length, err
 }
 
-// wholeLines is a bufio.SplitFunc that keeps the newlines, and leaves a line that has none yet.
-func wholeLines(data []byte, _ bool) (advance int, line []byte, err error) {
-	if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
-		return end, data[:end], nil
-	}
-	return 0, nil, nil
-}
-
-func (t *Tail) take(line []byte, each func(Event) error) error {
+func (t *Tail) take(text []byte, each func(Event) error) error {
 	if t.offset == 0 {
-		var first header
-		err := json.Unmarshal(line, &first)
-		if err == nil && first.Version != Version {
-			return fmt.Errorf("it is in version %d of the journal's format; this program reads version %d", first.Version, Version)
-		}
+		first, err := parseHeader(text)
 		t.next = int64(first.First)
 		return err
 	}
-	if t.next >= t.seen {
-		event, err := skim(line)
-		if err == nil {
-			err = each(event)
-		}
-		if err != nil {
+	next, err := skim(text)
+	switch {
+	case err != nil:
+		return err
+	case next.Labels != nil:
+		return t.gather(next.Labels)
+	case t.next >= t.seen:
+		t.gathered.giveTo(&next.Event)
+		if err := each(next.Event); err != nil {
 			return err
 		}
 		t.seen = t.next + 1
 	}
-	t.next++
+	t.next, t.gathered, t.size = t.next+1, bulk{}, 0
 	return nil
 }
 
-var errTooLarge = fmt.Errorf("an event is too large to be shown: the limits are %d MiB and %d items", maxLine>>20, maxCommas)
-
-// skim decodes an event, less the bulk of a plan.
-func skim(line []byte) (Event, error) {
-	var lean struct {
-		Event
-		Planned *struct {
-			Splits []struct {
-				Label string
-				Size  int64
-			}
-			Reducers int
-		}
+func (t *Tail) gather(labels []string) error {
+	if t.size > t.Room {
+		return ErrTooLarge
 	}
-	if bytes.Count(line, []byte(",")) > maxCommas {
-		return Event{}, errTooLarge
+	for _, label := range labels {
+		t.gathered.Splits, t.size = append(t.gathered.Splits, task.Split{Label: label}), t.size+splitBytes+len(label)
 	}
-	err := json.Unmarshal(line, &lean)
-	if plan := lean.Planned; plan != nil && err == nil {
-		if len(plan.Splits) > maxSplits {
-			return Event{}, errTooLarge
-		}
-		lean.Event.Planned = &Planned{Splits: make([]Split, len(plan.Splits)), Reducers: plan.Reducers}
-		for i, split := range plan.Splits {
-			lean.Event.Planned.Splits[i] = Split{Label: split.Label, Size: split.Size}
-		}
-	}
-	return lean.Event, err
+	return nil
 }
 
-// Ends returns a journal's first event and its Finished event, and reads nothing between them. Either is zero if there is none.
-func (j Journal) Ends(ctx context.Context) (first, finished Event, err error) {
-	segments, _, err := j.list(ctx)
-	for i := 0; i < len(segments) && first.MasterStarted == nil && err == nil; i++ {
-		first, err = j.firstEvent(ctx, segments[i])
+func parseHeader(text []byte) (first header, err error) {
+	if err := json.Unmarshal(text, &first); err != nil {
+		return first, err
 	}
-	for i := len(segments) - 1; i >= 0 && err == nil; i-- { // a later master may have found the job finished, and died
-		var last Event
-		if last, err = j.lastEvent(ctx, segments[i]); last.Finished != nil {
-			return first, last, err
-		}
-	}
-	return first, Event{}, err
+	return first, first.check()
 }
 
-// part returns a range of a segment, and the segment's size.
-func (j Journal) part(ctx context.Context, s segment, offset, length int64) ([]byte, int64, error) {
-	file, err := j.FS.OpenRange(ctx, j.Dir.Join(s.String()), offset, length)
-	if err != nil {
-		return nil, 0, err
+// skim decodes a line that anybody may have written.
+func skim(text []byte) (decoded line, err error) {
+	if bytes.Count(text, []byte(",")) > maxCommas {
+		return decoded, errLongLine
 	}
-	defer file.Close()
-	data, err := io.ReadAll(file)
-	return data, file.Size(), err
-}
-
-func (j Journal) firstEvent(ctx context.Context, s segment) (first Event, err error) {
-	for _, length := range []int64{usualEnd, maxEnd} {
-		start, _, err := j.part(ctx, s, 0, length)
-		if err != nil {
-			return first, err
-		}
-		lines := bytes.SplitAfterN(start, []byte("\n"), 3)
-		if len(lines) > 1 {
-			err = new(Tail).take(lines[0], nil)
-		}
-		if len(lines) > 2 && err == nil {
-			first, err = skim(lines[1])
-		}
-		if err != nil {
-			return first, fmt.Errorf("reading %s: %w", j.Dir.Join(s.String()), err)
-		}
-		if len(lines) > 2 {
-			break
-		}
-	}
-	return first, nil
-}
-
-// lastEvent returns the zero Event for a line that is cut short.
-func (j Journal) lastEvent(ctx context.Context, s segment) (last Event, err error) {
-	_, size, err := j.part(ctx, s, 0, 0)
-	for _, length := range []int64{usualEnd, maxEnd} {
-		var end []byte
-		if err == nil {
-			end, _, err = j.part(ctx, s, max(size-length, 0), length)
-		}
-		if i := bytes.LastIndexByte(bytes.TrimSuffix(end, []byte("\n")), '\n'); i >= 0 {
-			last, _ = skim(end[i+1:])
-			break
-		}
-	}
-	return last, err
+	err = json.Unmarshal(text, &decoded)
+	return decoded, err
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 func TestTailGivesEachEventOnce(t *testing.T) {
@@ -39,5 +42,40 @@ func TestTailGivesEachEventOnce(t *testing.T) {
 	_, err := after("journal-2-1.jsonl", first+event("d")+"garbage\n")
 	assert.ErrorContains(t, err, "journal-2-1.jsonl after offset 45")
 	_, err = after("journal-2-1.jsonl", first+event("d")+`{"Planned":{"Splits":[`+strings.Repeat("0,", maxCommas+1)+"0]}}\n")
-	assert.ErrorIs(t, err, errTooLarge)
+	assert.ErrorIs(t, err, errLongLine)
+	_, err = after("journal-2-1.jsonl", first+event("d")+strings.Repeat(" ", maxLine+1))
+	assert.ErrorIs(t, err, errLongLine)
+}
+
+func TestAPlanOfAnySizeComesBackWholeAndATailGetsItsLabels(t *testing.T) {
+	plan := &task.Plan{Reducers: 3, Shared: make([]byte, maxLine)}
+	labelled := &task.Plan{Reducers: 3}
+	for i := range 2*splitsPerPart + 1 {
+		split := task.Split{Data: []byte{byte(i)}, Label: strconv.Itoa(i), Size: 1, Blocks: []task.Block{{Size: 1}}}
+		plan.Splits, labelled.Splits = append(plan.Splits, split), append(labelled.Splits, task.Split{Label: split.Label})
+	}
+	recovered := &Recovered{Planner: 1, Failed: []ids.Task{{Type: ids.Map}}}
+	j := Journal{FS: hdfsclient.New(conf.New(), hdfsclient.Options{}), Dir: hdfsclient.LocalPath(t.TempDir())}
+	w := j.NewWriter(t.Context(), MasterStarted{Container: ids.Container{Attempt: ids.AppAttempt{Seq: 1}}})
+	w.Append(Event{Planned: plan})
+	w.Append(Event{Recovered: recovered})
+	require.NoError(t, w.Close())
+
+	var events []Event
+	for event, err := range j.Events(t.Context()) {
+		require.NoError(t, err)
+		events = append(events, event)
+	}
+	assert.Equal(t, []Event{{Planned: plan}, {Recovered: recovered}}, events[1:])
+
+	events = nil
+	collect := func(event Event) error {
+		events = append(events, event)
+		return nil
+	}
+	tail := Tail{Journal: j, Room: 1}
+	require.ErrorIs(t, tail.Read(t.Context(), collect), ErrTooLarge)
+	tail.Room = 1 << 20
+	require.NoError(t, tail.Read(t.Context(), collect))
+	assert.Equal(t, []Event{{Planned: labelled}, {Recovered: &Recovered{Planner: 1}}}, events[1:])
 }

@@ -151,9 +151,8 @@ func (w *Writer) write(batch []Event) error {
 			return err
 		}
 	}
-	encoder := json.NewEncoder(w.file)
 	for _, event := range batch {
-		if err := encoder.Encode(event); err != nil {
+		if err := event.Encode(w.file); err != nil {
 			return err
 		}
 	}

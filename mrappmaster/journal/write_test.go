@@ -9,6 +9,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 func TestALastingFaultAddsNoSegmentsAndLosesNoEvent(t *testing.T) {
@@ -23,12 +24,12 @@ func TestALastingFaultAddsNoSegmentsAndLosesNoEvent(t *testing.T) {
 		}
 		return j.FS.Create(ctx, j.Dir.Join(s.String()), hdfsclient.CreateOptions{})
 	}}
-	w.Append(Event{Planned: &Planned{Reducers: 1}})
+	w.Append(Event{Planned: &task.Plan{Reducers: 1}})
 	require.NoError(t, w.sync())
 
 	full = true
 	breakSegment()
-	w.Append(Event{Planned: &Planned{Reducers: 2}})
+	w.Append(Event{Planned: &task.Plan{Reducers: 2}})
 	for range 5 {
 		require.Error(t, w.sync())
 	}

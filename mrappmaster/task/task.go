@@ -28,9 +28,9 @@ type Cluster struct {
 
 // Plan lists a job's tasks.
 type Plan struct {
-	Splits   []Split // one per map
+	Splits   []Split `json:",omitempty"` // one per map
 	Reducers int     // 0 makes the job map-only
-	Shared   []byte  // given to every attempt, for example the cuts of a total order
+	Shared   []byte  `json:",omitempty"` // given to every attempt, for example the cuts of a total order
 }
 
 // Split is the input of one map.
@@ -38,7 +38,7 @@ type Split struct {
 	Data   []byte  // tells the Runner what to read
 	Label  string  // tells people the same: "hdfs://nn/in/a.txt:0+134217728"
 	Size   int64   // in bytes; 0 if nothing is read
-	Blocks []Block // empty if the data has no location
+	Blocks []Block `json:",omitempty"` // empty if the data has no location
 }
 
 // Block is the part of a split that lies in one file-system block.

@@ -3,7 +3,6 @@ package historytest
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,9 +33,9 @@ type Story struct {
 // Begin returns the story of a job whose master has planned it at once.
 func Begin(id ids.Job, user string, at float64, maps, reducers int) *Story {
 	s := &Story{ID: id, tries: map[ids.Task]int32{}}
-	plan := &journal.Planned{Reducers: reducers}
+	plan := &task.Plan{Reducers: reducers}
 	for i := range maps {
-		plan.Splits = append(plan.Splits, journal.Split{Label: fmt.Sprintf("hdfs://nn/in/part-%05d:0+134217728", i)})
+		plan.Splits = append(plan.Splits, task.Split{Label: fmt.Sprintf("hdfs://nn/in/part-%05d:0+134217728", i)})
 	}
 	s.Add(at, journal.Event{MasterStarted: &journal.MasterStarted{
 		Container: s.Container(0), Host: "node0", Name: "story", Queue: "default", User: user, Submitted: Submitted,
@@ -101,7 +100,7 @@ func (s *Story) Write(dir string) error {
 	slices.SortStableFunc(s.Events, func(a, b journal.Event) int { return a.Time.Compare(b.Time) })
 	text := bytes.NewBufferString(fmt.Sprintf("{\"Version\":%d}\n", journal.Version))
 	for _, event := range s.Events {
-		if err := json.NewEncoder(text).Encode(event); err != nil {
+		if err := event.Encode(text); err != nil {
 			return err
 		}
 	}

@@ -208,11 +208,7 @@ func (e Prepared) apply(j *Job) {
 	}
 	j.makePhases(e.Plan)
 	j.summary.Times.Planned = j.now
-	planned := &journal.Planned{Splits: make([]journal.Split, len(j.splits)), Reducers: e.Plan.Reducers, Shared: e.Plan.Shared}
-	for i, split := range j.splits {
-		planned.Splits[i] = journal.Split(split)
-	}
-	j.record(journal.Event{Planned: planned})
+	j.record(journal.Event{Planned: &e.Plan})
 	j.move(jobPlanned)
 }
 

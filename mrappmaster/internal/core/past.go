@@ -78,18 +78,15 @@ func (p *Past) Add(event journal.Event) (err error) {
 // maxReducers is far above what a job may have. It keeps a damaged count from being believed.
 const maxReducers = 1 << 24
 
-func (p *Past) addPlan(at time.Time, planned *journal.Planned) error {
+func (p *Past) addPlan(at time.Time, planned *task.Plan) error {
 	if planned.Reducers < 0 || planned.Reducers > maxReducers {
 		return fmt.Errorf("it plans %d reducers", planned.Reducers)
 	}
 	*p = Past{
 		master: p.master, planner: p.master, times: journal.Times{Started: p.times.Started, Planned: at},
-		plan:     &task.Plan{Splits: make([]task.Split, len(planned.Splits)), Reducers: planned.Reducers, Shared: planned.Shared},
+		plan:     planned,
 		attempts: map[ids.TaskAttempt]*pastAttempt{}, counted: map[ids.Task]*pastAttempt{},
 		failed: map[ids.Task]bool{}, causes: map[ids.Task][]*journal.Failure{},
-	}
-	for i, split := range planned.Splits {
-		p.plan.Splits[i] = task.Split(split)
 	}
 	return nil
 }
