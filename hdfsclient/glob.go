@@ -79,6 +79,20 @@ func expandBraces(patterns []string, pattern string) ([]string, error) {
 	return patterns, nil
 }
 
+// Literal returns the text that a glob stands for once its escapes are undone, unless it has a wildcard or braces.
+func Literal(pattern string) (text string, ok bool) {
+	var plain strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		} else if strings.IndexByte(`*?[{`, pattern[i]) >= 0 {
+			return "", false
+		}
+		plain.WriteByte(pattern[i])
+	}
+	return plain.String(), true
+}
+
 // ResolvePattern is [Client.Resolve] for a glob. The working directory's name is escaped, as it is no part of the pattern.
 func (c *Client) ResolvePattern(text string) (Path, error) {
 	pattern, err := c.Resolve(text)

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -55,8 +54,6 @@ func QualifyInputs(env program.Env) error {
 	return nil
 }
 
-var globEscape = regexp.MustCompile(`(?s)\\(.)`)
-
 // List returns the files that the input arguments name, with their block
 // locations. Within directories and globs it skips names that start with _ or a dot.
 func List(ctx context.Context, env program.Env, inputs []string) ([]hdfsclient.FileInfo, error) {
@@ -80,8 +77,8 @@ func (l lister) pattern(ctx context.Context, text string) ([]hdfsclient.FileInfo
 	if err != nil {
 		return nil, err
 	}
-	if !strings.ContainsAny(globEscape.ReplaceAllString(text, ""), `*?[{`) {
-		plain, err := l.fs.Resolve(globEscape.ReplaceAllString(text, "$1"))
+	if literal, ok := hdfsclient.Literal(text); ok {
+		plain, err := l.fs.Resolve(literal)
 		if err != nil {
 			return nil, err
 		}

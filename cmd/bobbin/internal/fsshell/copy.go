@@ -11,12 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/bobbin/bobbin/hdfsclient"
 )
 
-// parallelCopies is how many of a directory's files are copied at once, unless -t says.
+// parallelCopies is how many files are copied at once, unless -t says.
 const parallelCopies = 8
 
 // split parts the operands into sources and a destination, which is the working directory if there is only one.
@@ -91,8 +89,8 @@ func (c *call) localItems(operands []string) (items []item) {
 		if c.report(err); err != nil {
 			continue
 		}
-		switch {
-		case it.exists || !wildcard.MatchString(operand):
+		switch _, isPlain := hdfsclient.Literal(operand); {
+		case it.exists || isPlain:
 			items = append(items, it)
 		case scheme.MatchString(operand):
 			items = append(items, c.items([]string{operand})...)
@@ -128,7 +126,7 @@ func (c *call) transfer(findSources func([]string) []item, findDestination func(
 			return err
 		}
 	}
-	c.visit(sources, existing(func(source item) (err error) {
+	c.copyEach(sources, c.copying().ifApart(sources), existing(func(source item) (err error) {
 		target := dst
 		if dst.IsDir {
 			if target, err = c.within(dst, source.Path.Base()); err != nil {
@@ -205,32 +203,33 @@ func (c *call) copyDir(source, target item, moving bool) error {
 	if err != nil {
 		return err
 	}
-	copyChild := func(child item) error {
+	c.copyEach(children, c.copying(), func(child item) error {
+		if !target.exists { // nor then do its children
+			base := child.Path.Base()
+			return c.copyTree(child, missing(target.Path.Join(base), target.childName(base)), moving)
+		}
 		to, err := c.within(target, child.Path.Base())
 		if err != nil {
 			return err
 		}
 		return c.copyTree(child, to, moving)
-	}
-	threads, _ := strconv.Atoi(c.flags["t"]) // Hadoop too passes over a value that is no number.
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(threads, 0), parallelCopies))
-	fileErrors := map[hdfsclient.Path]*error{}
-	for _, child := range children {
-		if !child.IsDir {
-			err := new(error)
-			fileErrors[child.Path] = err
-			group.Go(func() error { *err = copyChild(child); return nil })
-		}
-	}
-	_ = group.Wait() // The errors are reported below, in order.
-	c.visit(children, func(child item) error {
-		if child.IsDir {
-			return copyChild(child)
-		}
-		return *fileErrors[child.Path]
 	})
 	return nil
+}
+
+func (c *call) copying() pace {
+	threads, _ := strconv.Atoi(c.flags["t"]) // Hadoop too passes over a value that is no number.
+	return pace{width: cmp.Or(max(threads, 0), parallelCopies), lead: changing.lead}
+}
+
+// copyEach carries files side by side. A directory waits for its step, as it reports on its children.
+func (c *call) copyEach(sources []item, p pace, carry func(item) error) {
+	overlap(c, sources, p, func(source item) step {
+		if source.IsDir {
+			return func() error { return carry(source) }
+		}
+		return result(carry(source))
+	})
 }
 
 // preserve gives a copy its source's times and mode, and its owner and group where that is allowed, as cp -p does.

@@ -41,16 +41,16 @@ func describe(err error) string {
 	return err.Error()
 }
 
-var (
-	scheme    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:(//[^/]+|/)`)
-	wildcard  = regexp.MustCompile(`^([^\\]|\\.)*?[*?\[{]`)
-	backslash = regexp.MustCompile(`\\(.)`)
-)
+var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:(//[^/]+|/)`)
+
+func missing(p hdfsclient.Path, name string) item {
+	return item{FileInfo: hdfsclient.FileInfo{Path: p}, name: name}
+}
 
 func (c *call) look(p hdfsclient.Path, name string) (item, error) {
 	info, err := c.FS.Stat(c.ctx, p)
 	if errors.Is(err, fs.ErrNotExist) {
-		return item{FileInfo: hdfsclient.FileInfo{Path: p}, name: name}, nil
+		return missing(p, name), nil
 	}
 	return item{info, name, true}, err
 }
@@ -76,10 +76,10 @@ func (c *call) expand(operand string) ([]item, error) {
 	}
 	matches, err := c.FS.Glob(c.ctx, pattern)
 	if errors.Is(err, fs.ErrNotExist) {
-		if wildcard.MatchString(operand) {
+		plain, isPlain := hdfsclient.Literal(operand)
+		if !isPlain {
 			return nil, nil
 		}
-		plain := backslash.ReplaceAllString(operand, "$1")
 		p, err := c.FS.Resolve(plain)
 		if err != nil {
 			return nil, err
@@ -111,26 +111,25 @@ func (c *call) spell(p hdfsclient.Path, operand string) string {
 
 // items expands operands, and reports those that stand for nothing.
 func (c *call) items(operands []string) (all []item) {
-	for _, operand := range operands {
+	overlap(c, operands, fetching, func(operand string) step {
 		items, err := c.expand(operand)
 		if err == nil && len(items) == 0 {
 			err = problem(operand, isMissing)
 		}
-		if c.report(err); err == nil {
-			all = append(all, items...)
+		if err != nil {
+			return result(err)
 		}
-	}
+		return func() error {
+			all = append(all, items...)
+			return nil
+		}
+	})
 	return all
 }
 
 // visit calls do for each item, and reports what goes wrong.
 func (c *call) visit(items []item, do func(item) error) {
-	for _, it := range items {
-		if c.stopped() {
-			return
-		}
-		c.report(do(it))
-	}
+	overlap(c, items, inTurn, func(it item) step { return result(do(it)) })
 }
 
 // existing wraps a visitor of items that must exist.

@@ -11,6 +11,8 @@ import (
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"github.com/bobbin/bobbin/hdfsclient"
 )
 
 // lister is a run of -ls. Its columns widen as it meets longer values, and never narrow.
@@ -24,21 +26,23 @@ func (c *call) ls() error {
 	l := &lister{call: c, replication: 3, size: 10}
 	return c.each(func(it item) error {
 		if it.IsDir && !c.has("d") {
-			return l.directory(it)
+			return l.directory(it)()
 		}
 		l.batch([]item{it})
 		return nil
 	})
 }
 
-func (l *lister) directory(dir item) error {
+func (l *lister) directory(dir item) step {
 	items, err := l.children(dir)
-	if len(items) > 0 && !l.has("R") && !l.has("C") {
-		fmt.Fprintf(l.out, "Found %d items\n", len(items))
-	}
 	slices.SortStableFunc(items, l.compare)
-	l.batch(items)
-	return err
+	return func() error {
+		if len(items) > 0 && !l.has("R") && !l.has("C") {
+			fmt.Fprintf(l.out, "Found %d items\n", len(items))
+		}
+		l.batch(items)
+		return err
+	}
 }
 
 func (l *lister) compare(a, b item) int {
@@ -66,12 +70,20 @@ func (l *lister) batch(items []item) {
 		l.owner, l.group = max(l.owner, len(it.Owner)), max(l.group, len(it.Group))
 		l.size = max(l.size, len(strconv.FormatInt(it.Size, 10)))
 	}
-	l.visit(items, func(it item) error {
-		l.print(it)
-		if it.IsDir && l.has("R") && !l.has("d") {
-			return l.directory(it)
+	descends := func(it item) bool { return it.IsDir && l.has("R") && !l.has("d") }
+	p := inTurn
+	if slices.ContainsFunc(items, descends) {
+		p = fetching
+	}
+	overlap(l.call, items, p, func(it item) step {
+		beneath := result(nil)
+		if descends(it) {
+			beneath = l.directory(it)
 		}
-		return nil
+		return func() error {
+			l.print(it)
+			return beneath()
+		}
 	})
 }
 
@@ -122,22 +134,37 @@ func (c *call) du() error {
 	if c.has("v") {
 		fmt.Fprintln(table, "SIZE\tDISK_SPACE_CONSUMED_WITH_ALL_REPLICAS\tFULL_PATH_NAME")
 	}
-	row := func(it item) error {
-		usage, err := c.FS.Usage(c.ctx, it.Path)
-		if err == nil {
-			fmt.Fprintf(table, "%s\t%s\t\xff%s\xff\n", c.number(usage.Size), c.number(usage.Stored), it.name)
-		}
-		return err
+	row := func(it item, usage hdfsclient.Usage) {
+		fmt.Fprintf(table, "%s\t%s\t\xff%s\xff\n", c.number(usage.Size), c.number(usage.Stored), it.name)
 	}
-	c.visit(c.items(c.args), existing(func(it item) error {
-		if !it.IsDir || c.has("s") {
-			return row(it)
+	if c.has("s") {
+		c.measure(c.items(c.args), row)
+		return table.Flush()
+	}
+	c.visit(c.items(c.args), func(it item) (err error) {
+		items := []item{it}
+		if it.IsDir {
+			items, err = c.children(it)
 		}
-		items, err := c.children(it)
-		c.visit(items, row)
+		c.measure(items, row)
 		return err
-	}))
+	})
 	return table.Flush()
+}
+
+func (c *call) measure(items []item, show func(item, hdfsclient.Usage)) {
+	overlap(c, items, fetching, func(it item) step {
+		if !it.exists {
+			return result(problem(it.name, isMissing))
+		}
+		usage, err := c.FS.Usage(c.ctx, it.Path)
+		return func() error {
+			if err == nil {
+				show(it, usage)
+			}
+			return err
+		}
+	})
 }
 
 func (c *call) count() error {
@@ -145,13 +172,10 @@ func (c *call) count() error {
 	if c.has("v") {
 		fmt.Fprintf(c.out, layout, "DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME")
 	}
-	return c.each(func(it item) error {
-		usage, err := c.FS.Usage(c.ctx, it.Path)
-		if err == nil {
-			fmt.Fprintf(c.out, layout, c.number(usage.Dirs), c.number(usage.Files), c.number(usage.Size), it.name)
-		}
-		return err
+	c.measure(c.items(c.args), func(it item, usage hdfsclient.Usage) {
+		fmt.Fprintf(c.out, layout, c.number(usage.Dirs), c.number(usage.Files), c.number(usage.Size), it.name)
 	})
+	return nil
 }
 
 func (c *call) test() error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -102,23 +103,25 @@ func (c *call) setOwner(owner, group string) error {
 
 // change applies a change to the operands after the first and, with -R, to all beneath them.
 func (c *call) change(what string, apply func(item) error) error {
-	var walk func(item) error
-	walk = func(it item) error {
+	var walk func(item) step
+	walk = func(it item) step {
+		if !it.exists {
+			return result(problem(it.name, isMissing))
+		}
 		if err := apply(it); err != nil {
-			return fmt.Errorf("changing %s of '%s': %s", what, it.name, describe(err))
+			return result(fmt.Errorf("changing %s of '%s': %s", what, it.name, describe(err)))
 		}
 		if !it.IsDir || !c.has("R") {
-			return nil
+			return result(nil)
 		}
 		children, err := c.children(it)
-		c.visit(children, func(child item) error {
-			if isLink(child.Path) {
-				return nil // It may lead out of the tree.
-			}
-			return walk(child)
-		})
-		return err
+		children = slices.DeleteFunc(children, func(child item) bool { return isLink(child.Path) }) // It may lead out of the tree.
+		return func() error {
+			overlap(c, children, fetching, walk)
+			return err
+		}
 	}
-	c.args = c.args[1:]
-	return c.each(walk)
+	items := c.items(c.args[1:])
+	overlap(c, items, fetching.ifApart(items), walk)
+	return nil
 }

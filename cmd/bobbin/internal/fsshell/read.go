@@ -1,12 +1,18 @@
 package fsshell
 
 import (
+	"bytes"
 	"io"
 	"os"
+	"slices"
 )
 
-// tailSize is how much of a file -tail prints.
-const tailSize = 1024
+const (
+	// tailSize is how much of a file -tail prints.
+	tailSize = 1024
+	// smallFile is the size below which opening a file takes longer than reading it.
+	smallFile = 1 << 20
+)
 
 // read passes a file's bytes from offset on to use.
 func (c *call) read(it item, offset int64, use func(io.Reader) error) (err error) {
@@ -27,14 +33,39 @@ func (c *call) read(it item, offset int64, use func(io.Reader) error) (err error
 }
 
 func (c *call) copyTo(w io.Writer, it item, offset int64) error {
-	return c.read(it, offset, func(file io.Reader) error {
+	return c.read(it, offset, copierTo(w))
+}
+
+func copierTo(w io.Writer) func(io.Reader) error {
+	return func(file io.Reader) error {
 		_, err := io.Copy(w, file)
 		return err
-	})
+	}
+}
+
+// readAhead fetches a small file on HDFS now. It returns the step that passes the file to use.
+func (c *call) readAhead(it item, use func(io.Reader) error) step {
+	if !it.exists {
+		return result(problem(it.name, isMissing))
+	}
+	if !it.IsDir && !it.Path.IsLocal() && it.Size < smallFile {
+		var whole bytes.Buffer
+		err := c.read(it, 0, func(file io.Reader) error {
+			_, err := io.CopyN(&whole, file, smallFile) // One that is being written is longer than it is listed.
+			return err
+		})
+		if err == io.EOF { //nolint:errorlint // Wrapped, it is a broken read.
+			return func() error { return use(&whole) }
+		} else if err != nil {
+			return result(err)
+		}
+	}
+	return func() error { return c.read(it, 0, use) }
 }
 
 func (c *call) cat() error {
-	return c.each(func(it item) error { return c.copyTo(c.out, it, 0) })
+	overlap(c, c.items(c.args), fetching, func(it item) step { return c.readAhead(it, copierTo(c.out)) })
+	return nil
 }
 
 func (c *call) tail() error {
@@ -67,12 +98,10 @@ func (c *call) getmerge() error {
 	if c.status != 0 {
 		return nil
 	}
+	sources = slices.DeleteFunc(sources, func(it item) bool { return it.IsDir || it.Size == 0 && c.has("skip-empty-file") })
 	return c.write(target, true, func(w io.Writer) error {
-		for _, source := range sources {
-			if source.IsDir || source.Size == 0 && c.has("skip-empty-file") {
-				continue
-			}
-			err := c.copyTo(w, source, 0)
+		for take := range started(sources, fetching, func(it item) step { return c.readAhead(it, copierTo(w)) }) {
+			err := take()
 			if err == nil && c.has("nl") {
 				_, err = io.WriteString(w, "\n")
 			}

@@ -3,6 +3,7 @@ package fsshell
 import (
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/bobbin/bobbin/hdfsclient"
@@ -18,25 +19,25 @@ func (c *call) rm() error {
 			items = []item{{name: operand}}
 		}
 		if items[0].exists || !c.has("f") {
-			c.visit(items, existing(c.remove))
+			overlap(c, items, changing.ifApart(items), c.remove)
 		}
 	}
 	return nil
 }
 
-func (c *call) remove(it item) error {
-	if it.IsDir && !c.has("r") && !c.has("R") {
-		return problem(it.name, isDirectory)
-	}
-	if !c.has("skipTrash") {
+func (c *call) remove(it item) step {
+	switch {
+	case !it.exists:
+		return result(problem(it.name, isMissing))
+	case it.IsDir && !c.has("r") && !c.has("R"):
+		return result(problem(it.name, isDirectory))
+	case !c.has("skipTrash"):
 		to, err := c.FS.Trash(c.ctx, it.Path)
 		if err != nil {
-			return fmt.Errorf("%s. Consider using -skipTrash option", describe(err))
+			return result(fmt.Errorf("%s. Consider using -skipTrash option", describe(err)))
 		}
 		if !to.IsZero() {
-			fmt.Fprintf(c.Stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n",
-				time.Now().Format("2006-01-02 15:04:05,000"), it.Path, to)
-			return nil
+			return say(c.Stderr, "%s INFO fs.TrashPolicyDefault: Moved: '%s' to trash at: %s\n", time.Now().Format("2006-01-02 15:04:05,000"), it.Path, to)
 		}
 	}
 	remove := c.FS.Remove
@@ -44,14 +45,20 @@ func (c *call) remove(it item) error {
 		remove = c.FS.RemoveAll
 	}
 	if err := remove(c.ctx, it.Path); err != nil {
-		return err
+		return result(err)
 	}
-	fmt.Fprintln(c.out, "Deleted", it.name)
-	return nil
+	return say(c.out, "Deleted %s\n", it.name)
+}
+
+func say(w io.Writer, format string, args ...any) step {
+	return func() error {
+		fmt.Fprintf(w, format, args...)
+		return nil
+	}
 }
 
 func (c *call) rmdir() error {
-	return c.each(func(it item) error {
+	c.changeEach(c.items(c.args), existing(func(it item) error {
 		if !it.IsDir {
 			return problem(it.name, notDirectory)
 		}
@@ -63,5 +70,6 @@ func (c *call) rmdir() error {
 			return nil
 		}
 		return problem(it.name, "Directory is not empty")
-	})
+	}))
+	return nil
 }

@@ -150,3 +150,23 @@ func TestTheWorkingDirectoryIsNoGlob(t *testing.T) {
 	t.Chdir("..")
 	assert.Equal(t, map[string]string{"run1/a": "run1/a", "run1/b.txt": "run1/b.txt", "run[1]/moved": "run[1]/b.txt"}, r.files())
 }
+
+func TestWorkThatOverlapsKeepsItsOrder(t *testing.T) {
+	var names []string
+	for i := range 5 * fetching.lead {
+		names = append(names, fmt.Sprintf("d/%03d/f", i))
+	}
+	r := newRig(t, names...)
+	assert.Equal(t, strings.Join(names, ""), r.run(0, "-cat d/*/f"))
+	listed := strings.Fields(r.run(0, "-ls -R -C d"))
+	assert.Len(t, listed, 2*len(names))
+	assert.IsIncreasing(t, listed)
+
+	// All have one name, so the last must win, and without -f the first.
+	r.run(0, "-mkdir last first")
+	r.run(0, "-cp -f d/*/f last")
+	r.run(1, "-cp d/*/f first")
+	assert.Subset(t, r.files(), map[string]string{"last/f": names[len(names)-1], "first/f": names[0]})
+	r.run(0, "-mkdir -p e/inner")
+	r.run(0, "-rmdir e/inner e")
+}

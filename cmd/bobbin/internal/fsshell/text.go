@@ -13,14 +13,15 @@ import (
 const gzipMagic = "\x1f\x8b"
 
 func (c *call) text() error {
-	return c.each(func(it item) error {
-		return c.read(it, 0, func(file io.Reader) error {
+	overlap(c, c.items(c.args), fetching, func(it item) step {
+		return c.readAhead(it, func(file io.Reader) error {
 			if err := decode(c.out, bufio.NewReader(file), it.name); err != nil {
 				return problem(it.name, describe(err))
 			}
 			return nil
 		})
 	})
+	return nil
 }
 
 // decode knows gzip and SequenceFile by their first bytes, and other codecs by the file's name.

@@ -25,8 +25,11 @@ func isStream(p hdfsclient.Path) bool {
 
 // isLink reports whether p is a local symbolic link.
 func isLink(p hdfsclient.Path) bool {
+	if !p.IsLocal() {
+		return false
+	}
 	info, err := os.Lstat(p.Path())
-	return p.IsLocal() && err == nil && info.Mode()&fs.ModeSymlink != 0
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // write makes target appear whole, or not at all. The file grows under a hidden name, which jobs skip.
@@ -69,7 +72,7 @@ func (c *call) write(target item, replace bool, fill func(io.Writer) error) erro
 }
 
 func (c *call) touchz() error {
-	c.visit(c.items(c.args), func(it item) error {
+	c.changeEach(c.items(c.args), func(it item) error {
 		switch {
 		case it.IsDir:
 			return problem(it.name, isDirectory)
@@ -94,7 +97,7 @@ func (c *call) touchz() error {
 }
 
 func (c *call) mkdir() error {
-	c.visit(c.items(c.args), func(it item) error {
+	c.changeEach(c.items(c.args), func(it item) error {
 		switch {
 		case it.exists && !it.IsDir:
 			return problem(it.name, notDirectory)
