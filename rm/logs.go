@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/logs"
@@ -97,19 +98,24 @@ func (w *Web) serveLog(rw http.ResponseWriter, r *http.Request) error {
 	return err
 }
 
+// read asks the request's node, or all if it names none, and then the archives.
 func (l appLogs) read(ctx context.Context, q logs.Request) (chunk logs.Chunk, err error) {
-	if q.Node == "" {
-		containers := l.list(ctx)
-		i := slices.IndexFunc(containers, func(c logs.Container) bool { return c.ID == q.Container })
-		if i < 0 {
-			return chunk, q.NotFound()
-		}
-		q.Node = containers[i].Node
-	}
+	nodes := slices.DeleteFunc(l.nodes, func(n core.NodeReport) bool { return q.Node != "" && n.ID.String() != q.Node })
+	asking, found := context.WithCancel(ctx)
+	defer found()
+	var mu sync.Mutex
 	err = q.NotFound()
-	if i := slices.IndexFunc(l.nodes, func(n core.NodeReport) bool { return n.ID.String() == q.Node }); i >= 0 {
-		chunk, err = l.readLog(ctx, l.nodes[i], q)
-	}
+	eachNode(nodes, func(_ int, node core.NodeReport) {
+		text, nodeErr := l.readLog(asking, node, q)
+		mu.Lock()
+		defer mu.Unlock()
+		if err != nil && httpd.StatusOf(nodeErr) != http.StatusNotFound {
+			chunk, err = text, nodeErr
+		}
+		if err == nil {
+			found()
+		}
+	})
 	if err == nil {
 		return chunk, nil
 	}

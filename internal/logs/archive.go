@@ -2,11 +2,13 @@ package logs
 
 import (
 	"archive/zip"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"net/url"
 	"path"
 	"slices"
@@ -28,10 +30,10 @@ var (
 const (
 	archiveVersion = 1
 	indexName      = "index.json"
-	// maxIndex is room for some hundred thousand containers on one node.
-	maxIndex = 64 << 20
-	// An index that is not small is at most indexRatio times its archive's size, as each log has two headers there.
-	smallIndex, indexRatio = 256 << 10, 4
+	// IndexRoom is room for some tens of thousands of containers on one node.
+	IndexRoom = 16 << 20
+	// roomPerItem is how much of it each comma of an index takes, since an item is larger decoded than as text.
+	roomPerItem = 32
 	// ArchivesDir is the directory, within a user's, that has one for each application.
 	ArchivesDir = "bobbin-logs"
 )
@@ -86,35 +88,65 @@ func WriteArchive(w io.Writer, containers []Container, withLog func(id ids.Conta
 	return archive.Close()
 }
 
+// ErrTooLarge means that an archive lists more than its reader has room for.
+var ErrTooLarge = errors.New("it lists too many logs")
+
 // Archive is one node's logs of one application.
 type Archive struct {
 	Containers []Container
-	zip        *zip.Reader
+	// Size is about the memory of Containers.
+	Size int
+	zip  *zip.Reader
 }
 
-// OpenArchive reads an archive's index.
-func OpenArchive(r io.ReaderAt, size int64) (*Archive, error) {
-	reader, err := zip.NewReader(r, size)
+// rationed is a reader that fails once it has given so many bytes.
+type rationed struct {
+	io.ReaderAt
+	left int64
+}
+
+func (r *rationed) ReadAt(b []byte, offset int64) (int, error) {
+	if r.left -= int64(len(b)); r.left < 0 {
+		return 0, ErrTooLarge
+	}
+	return r.ReaderAt.ReadAt(b, offset)
+}
+
+// OpenArchive reads an archive's directory and index, unless either takes more than room bytes.
+func OpenArchive(r io.ReaderAt, size int64, room int) (*Archive, error) {
+	source := &rationed{r, int64(room)}
+	reader, err := zip.NewReader(source, size)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := reader.Open(indexName)
+	source.left = math.MaxInt64
+	at := slices.IndexFunc(reader.File, func(f *zip.File) bool { return f.Name == indexName })
+	if at < 0 {
+		return nil, fmt.Errorf("it has no %s", indexName)
+	} else if reader.File[at].UncompressedSize64 > uint64(room) {
+		return nil, ErrTooLarge
+	}
+	entry, err := reader.File[at].Open()
 	if err != nil {
 		return nil, err
 	}
 	defer entry.Close()
-	var listed index
-	if info, _ := entry.Stat(); uint64(info.Size()) > uint64(min(maxIndex, smallIndex+indexRatio*size)) {
-		return nil, fmt.Errorf("%s is too large for such an archive, at %d bytes", indexName, info.Size())
+	text, err := io.ReadAll(entry)
+	items := bytes.Count(text, []byte(","))
+	if items*roomPerItem > room {
+		return nil, ErrTooLarge
 	}
-	err = json.NewDecoder(entry).Decode(&listed)
+	var listed index
+	if err == nil {
+		err = json.Unmarshal(text, &listed)
+	}
 	if listed.Version > archiveVersion {
 		return nil, fmt.Errorf("it has format version %d, and this Bobbin reads up to %d", listed.Version, archiveVersion)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", indexName, err)
 	}
-	return &Archive{listed.Containers, reader}, nil
+	return &Archive{listed.Containers, len(text) + items*roomPerItem, reader}, nil
 }
 
 // Log finds a log, or fails with [fs.ErrNotExist].

@@ -93,7 +93,7 @@ func TestALogOverItsLimitKeepsItsStartAndEnd(t *testing.T) {
 var sampleContainer = ids.NewContainer(ids.AppAttempt{App: ids.Application{ClusterTime: 1700000000000, Seq: 1}, Seq: 1}, 0, 2)
 
 func checkSample(t *testing.T, data []byte) {
-	archive, err := OpenArchive(bytes.NewReader(data), int64(len(data)))
+	archive, err := OpenArchive(bytes.NewReader(data), int64(len(data)), IndexRoom)
 	require.NoError(t, err)
 	assert.Equal(t, []Container{{ID: sampleContainer, Node: "host1:8041", Failed: true, Files: []File{{Name: "stderr", Size: 12}}}}, archive.Containers)
 	l, err := archive.Log(sampleContainer, "stderr")
@@ -117,7 +117,7 @@ func TestAnArchiveHoldsWhatWasWritten(t *testing.T) {
 func TestOffsetsMeanTheSameInAnArchive(t *testing.T) {
 	live := logOf("abc\n"+strings.Repeat("spam\n", 20)+"the cause\n", 16)
 	data := archiveOf(t, live)
-	archive, err := OpenArchive(bytes.NewReader(data), int64(len(data)))
+	archive, err := OpenArchive(bytes.NewReader(data), int64(len(data)), IndexRoom)
 	require.NoError(t, err)
 	archived, err := archive.Log(sampleContainer, "stderr")
 	require.NoError(t, err)
@@ -145,12 +145,25 @@ func withIndex(t *testing.T, text string) []byte {
 
 func TestALaterVersionIsRefusedByName(t *testing.T) {
 	data := withIndex(t, `{"version":2,"containers":{}}`)
-	_, err := OpenArchive(bytes.NewReader(data), int64(len(data)))
+	_, err := OpenArchive(bytes.NewReader(data), int64(len(data)), IndexRoom)
 	assert.ErrorContains(t, err, "format version 2")
 }
 
-func TestASmallArchiveCannotHoldAHugeIndex(t *testing.T) {
-	data := withIndex(t, `{"version":1,"containers":[`+strings.Repeat("{},", 200_000)+`{}]}`)
-	_, err := OpenArchive(bytes.NewReader(data), int64(len(data)))
-	assert.ErrorContains(t, err, "index.json is too large")
+func TestAnArchiveThatListsTooMuchIsRefused(t *testing.T) {
+	const room = 64 << 10
+	var entries bytes.Buffer
+	archive := zip.NewWriter(&entries)
+	for range room / 40 {
+		_, err := archive.CreateRaw(&zip.FileHeader{Name: "a"})
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	for name, data := range map[string][]byte{
+		"entries": entries.Bytes(),
+		"items":   withIndex(t, `{"version":1,"containers":[`+strings.Repeat("{},", room/roomPerItem)+`{}]}`),
+		"text":    withIndex(t, strings.Repeat(" ", room+1)),
+	} {
+		_, err := OpenArchive(bytes.NewReader(data), int64(len(data)), room)
+		assert.ErrorIs(t, err, ErrTooLarge, name)
+	}
 }

@@ -3,6 +3,7 @@
 package logstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,12 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
@@ -23,7 +27,11 @@ import (
 var retention = conf.Duration("yarn.log-aggregation.retain-seconds", 30*24*time.Hour, time.Second,
 	"How long logs stay on HDFS. A negative time means for ever.")
 
-const parallelArchives = 16
+const (
+	parallelArchives = 16
+	// Users can write their archives, so these bound, in bytes, what most archives' indexes and any listing can take.
+	usualRoom, maxListing = 256 << 10, 64 << 20
+)
 
 // Store is the archives on one cluster's HDFS.
 type Store struct{ Conf *conf.Config }
@@ -77,52 +85,90 @@ func (s Store) Owner(ctx context.Context, app ids.Application, likeliest string)
 	return "", fs.ErrNotExist
 }
 
-// List lists an application's archived logs. What cannot be read is an entry with an Error.
-func (s Store) List(ctx context.Context, user string, app ids.Application) []logs.Container {
-	var listed [][]logs.Container
-	err := s.as(user, func(files *hdfsclient.Client, root hdfsclient.Path) error {
+// each opens an application's archives side by side, and has them visited one at a time until visit returns false.
+func (s Store) each(ctx context.Context, user string, app ids.Application, visit func(*logs.Archive) bool) error {
+	return s.as(user, func(files *hdfsclient.Client, root hdfsclient.Path) error {
 		entries, err := files.List(ctx, root.Join(logs.ArchiveDir(user, app)))
-		entries = slices.DeleteFunc(entries, func(e hdfsclient.FileInfo) bool { return !strings.HasSuffix(e.Path.Base(), ".zip") })
-		listed = make([][]logs.Container, len(entries))
+		var turn sync.Mutex
+		var enough atomic.Bool
 		var group errgroup.Group
 		group.SetLimit(parallelArchives)
-		for i, entry := range entries {
+		for _, entry := range entries {
+			if enough.Load() || !strings.HasSuffix(entry.Path.Base(), ".zip") {
+				continue
+			}
 			group.Go(func() error {
 				return open(ctx, files, entry, func(archive *logs.Archive) error {
-					listed[i] = archive.Containers
+					turn.Lock()
+					defer turn.Unlock()
+					enough.Store(enough.Load() || !visit(archive))
 					return nil
 				})
 			})
 		}
 		return errors.Join(err, group.Wait())
 	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		listed = append(listed, []logs.Container{{Node: "HDFS", Error: err.Error()}})
-	}
-	return slices.Concat(listed...)
 }
 
-// Read reads from the archive of the request's node, or fails with [fs.ErrNotExist].
+// List lists an application's archived logs. What cannot be read is an entry with an Error.
+func (s Store) List(ctx context.Context, user string, app ids.Application) (listed []logs.Container) {
+	size := 0
+	err := s.each(ctx, user, app, func(archive *logs.Archive) bool {
+		listed, size = append(listed, archive.Containers...), size+archive.Size
+		return size <= maxListing
+	})
+	if size > maxListing {
+		err = fmt.Errorf("the list of logs is cut short at %d MiB", maxListing>>20)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		listed = append(listed, logs.Container{Node: "HDFS", Error: err.Error()})
+	}
+	return listed
+}
+
+// Read reads from the archive of the request's node, or of any if it names none. It fails with [fs.ErrNotExist] if there is no such log.
 func (s Store) Read(ctx context.Context, user string, q logs.Request) (chunk logs.Chunk, err error) {
+	app := q.Container.Attempt.App
+	read := func(archive *logs.Archive) error {
+		log, err := archive.Log(q.Container, q.File)
+		if err == nil {
+			chunk, err = log.Read(q.Query)
+		}
+		return err
+	}
+	if q.Node == "" {
+		err = fs.ErrNotExist
+		unopened := s.each(ctx, user, app, func(archive *logs.Archive) bool {
+			err = read(archive)
+			return errors.Is(err, fs.ErrNotExist)
+		})
+		if errors.Is(err, fs.ErrNotExist) {
+			err = cmp.Or(unopened, err)
+		}
+		return chunk, err
+	}
 	err = s.as(user, func(files *hdfsclient.Client, root hdfsclient.Path) error {
-		file, err := files.Stat(ctx, root.Join(logs.ArchiveDir(user, q.Container.Attempt.App), logs.ArchiveName(q.Node)))
+		file, err := files.Stat(ctx, root.Join(logs.ArchiveDir(user, app), logs.ArchiveName(q.Node)))
 		if err != nil {
 			return err
 		}
-		return open(ctx, files, file, func(archive *logs.Archive) error {
-			log, err := archive.Log(q.Container, q.File)
-			if err == nil {
-				chunk, err = log.Read(q.Query)
-			}
-			return err
-		})
+		return open(ctx, files, file, read)
 	})
 	return chunk, err
 }
 
+// large bounds the archives with more than usualRoom that are open at once.
+var large = semaphore.NewWeighted(2)
+
 func open(ctx context.Context, files *hdfsclient.Client, file hdfsclient.FileInfo, use func(*logs.Archive) error) error {
 	source := &window{ctx: ctx, files: files, path: file.Path}
-	archive, err := logs.OpenArchive(source, file.Size)
+	archive, err := logs.OpenArchive(source, file.Size, usualRoom)
+	if errors.Is(err, logs.ErrTooLarge) {
+		if err = large.Acquire(ctx, 1); err == nil {
+			defer large.Release(1)
+			archive, err = logs.OpenArchive(source, file.Size, logs.IndexRoom)
+		}
+	}
 	if err == nil {
 		err = use(archive)
 	}
