@@ -121,5 +121,6 @@ func (n *NodeManager) removeApplication(app *application) {
 		return
 	}
 	n.state.Forget(app.id) // last, so that a later run does again whatever was cut short
+	n.ledger.cleared(app.id)
 	n.log.Debug("application removed", "application", app.id)
 }

@@ -69,6 +69,7 @@ type ledger struct {
 
 	mu          sync.Mutex
 	apps        map[ids.Application]*application
+	clearing    map[ids.Application]bool // have ended, and are being cleared up after
 	running     map[ids.Container]*container
 	ended       map[ids.Container]endedContainer
 	endedApps   map[ids.Application]time.Time // until when
@@ -80,7 +81,8 @@ func newLedger(c *conf.Config) *ledger {
 		remembrance: keys.ContainerStartExpiry.Get(c) * 3 / 2,
 		news:        make(chan struct{}, 1),
 		apps:        map[ids.Application]*application{}, endedApps: map[ids.Application]time.Time{},
-		running: map[ids.Container]*container{}, ended: map[ids.Container]endedContainer{},
+		clearing: map[ids.Application]bool{},
+		running:  map[ids.Container]*container{}, ended: map[ids.Container]endedContainer{},
 	}
 }
 
@@ -145,19 +147,39 @@ func (l *ledger) kill(id ids.Container, e ending) {
 	}
 }
 
-// endApplication stops an application's containers. It returns nil if there is nothing to clear up.
+// endApplication stops an application's containers. It returns nil if there is nothing to clear up, and otherwise cleared must follow.
 func (l *ledger) endApplication(id ids.Application) *application {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.endedApps[id] = time.Now().Add(l.remembrance)
 	app := l.apps[id]
+	if app == nil {
+		return nil
+	}
 	delete(l.apps, id)
+	l.clearing[id] = true
 	for _, c := range l.running {
 		if c.app == app {
 			c.stop(&ending{client.ExitApplicationEnded, "The container was killed because its application had ended."})
 		}
 	}
 	return app
+}
+
+func (l *ledger) cleared(id ids.Application) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.clearing, id)
+}
+
+// applications lists those that the node has not finished with.
+func (l *ledger) applications() (names []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(l.apps)), maps.Keys(l.clearing)) {
+		names = append(names, id.String())
+	}
+	return names
 }
 
 func (l *ledger) stopAll(e *ending) {
@@ -192,9 +214,6 @@ func (l *ledger) describe(r *nodeapi.Registration) {
 			Resource: &nodeapi.Resource{MemoryMB: c.MemoryMB, Vcores: c.VCores},
 			Priority: c.Priority, CreatedUnixMilli: c.Created.UnixMilli(),
 		})
-	}
-	for id := range l.apps {
-		r.Applications = append(r.Applications, id.String())
 	}
 	r.Completed = slices.Clone(l.completions)
 }

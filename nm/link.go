@@ -118,6 +118,7 @@ func (l *link) holdSession(ctx context.Context) error {
 		r := &nodeapi.Registration{Host: l.node.host, Port: int32(l.node.port), HttpPort: int32(l.node.webPort)}
 		r.Capacity, r.Health = l.capacity, l.node.health.current()
 		l.node.ledger.describe(r)
+		r.Applications = l.node.ledger.applications()
 		fresh := r.Completed
 		r.Completed = slices.Concat(l.kept(), fresh)
 		if registered, err = rm.RegisterNode(ctx, r); err == nil {
@@ -207,7 +208,7 @@ func (l *link) sendHeartbeats(ctx context.Context, registered *nodeapi.Registere
 		case <-l.node.health.changed:
 		}
 		err := l.call(ctx, func(ctx context.Context, rm nodeapi.NodeTracker) error {
-			beat := &nodeapi.Heartbeat{Health: l.node.health.current()}
+			beat := &nodeapi.Heartbeat{Health: l.node.health.current(), Applications: l.node.ledger.applications()}
 			beat.ContainersUsage, beat.NodeUsage = l.node.monitor.usage()
 			for _, c := range l.node.ledger.containers() {
 				beat.Running = append(beat.Running, c.ID.String())

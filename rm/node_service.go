@@ -137,9 +137,13 @@ func (s *nodeService) Heartbeat(_ context.Context, session *nodeapi.Session, bea
 	if err != nil {
 		return nil, err
 	}
+	applications, err := parseAll(h.Applications, ids.ParseApplication)
+	if err != nil {
+		return nil, err
+	}
 	health := orZero(h.Health)
 	status := core.NodeStatus{
-		Healthy: health.Healthy, HealthReport: health.Report, Running: running,
+		Healthy: health.Healthy, HealthReport: health.Report, Running: running, Applications: applications,
 		ContainersUsage: core.Usage(orZero(h.ContainersUsage)), NodeUsage: core.Usage(orZero(h.NodeUsage)),
 	}
 	var unheard []ids.Container

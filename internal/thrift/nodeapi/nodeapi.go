@@ -1092,7 +1092,7 @@ func (p *Completion) Validate() error {
 //   - Health
 //   - Running
 //   - Completed: Completions that no call has yet delivered, and those that a heartbeat has not yet let go.
-//   - Applications: Applications that have files on the node.
+//   - Applications: Applications that have files on the node, or logs that it has yet to move to HDFS.
 type Registration struct {
 	Host         string              `thrift:"host,1" db:"host" json:"host"`
 	Port         int32               `thrift:"port,2" db:"port" json:"port"`
@@ -2151,11 +2151,13 @@ func (p *Registered) Validate() error {
 //   - ContainersUsage: Use by all containers together.
 //   - NodeUsage: Use by the whole machine.
 //   - Running: Ids of the containers that the node has accepted and that have not ended.
+//   - Applications: As in Registration. Once no node lists an application that has ended, its HDFS tokens are cancelled.
 type Heartbeat struct {
 	Health          *Health  `thrift:"health,1" db:"health" json:"health"`
 	ContainersUsage *Usage   `thrift:"containersUsage,2" db:"containersUsage" json:"containersUsage"`
 	NodeUsage       *Usage   `thrift:"nodeUsage,3" db:"nodeUsage" json:"nodeUsage"`
 	Running         []string `thrift:"running,4" db:"running" json:"running"`
+	Applications    []string `thrift:"applications,5" db:"applications" json:"applications"`
 }
 
 func NewHeartbeat() *Heartbeat {
@@ -2191,6 +2193,10 @@ func (p *Heartbeat) GetNodeUsage() *Usage {
 
 func (p *Heartbeat) GetRunning() []string {
 	return p.Running
+}
+
+func (p *Heartbeat) GetApplications() []string {
+	return p.Applications
 }
 
 func (p *Heartbeat) IsSetHealth() bool {
@@ -2259,6 +2265,16 @@ func (p *Heartbeat) Read(ctx context.Context, iprot thrift.TProtocol) error {
 					return err
 				}
 			}
+		case 5:
+			if fieldTypeId == thrift.LIST {
+				if err := p.ReadField5(ctx, iprot); err != nil {
+					return err
+				}
+			} else {
+				if err := iprot.Skip(ctx, fieldTypeId); err != nil {
+					return err
+				}
+			}
 		default:
 			if err := iprot.Skip(ctx, fieldTypeId); err != nil {
 				return err
@@ -2320,6 +2336,28 @@ func (p *Heartbeat) ReadField4(ctx context.Context, iprot thrift.TProtocol) erro
 	return nil
 }
 
+func (p *Heartbeat) ReadField5(ctx context.Context, iprot thrift.TProtocol) error {
+	_, size, err := iprot.ReadListBegin(ctx)
+	if err != nil {
+		return thrift.PrependError("error reading list begin: ", err)
+	}
+	tSlice := make([]string, 0, size)
+	p.Applications = tSlice
+	for i := 0; i < size; i++ {
+		var _elem7 string
+		if v, err := iprot.ReadString(ctx); err != nil {
+			return thrift.PrependError("error reading field 0: ", err)
+		} else {
+			_elem7 = v
+		}
+		p.Applications = append(p.Applications, _elem7)
+	}
+	if err := iprot.ReadListEnd(ctx); err != nil {
+		return thrift.PrependError("error reading list end: ", err)
+	}
+	return nil
+}
+
 func (p *Heartbeat) Write(ctx context.Context, oprot thrift.TProtocol) error {
 	if err := oprot.WriteStructBegin(ctx, "Heartbeat"); err != nil {
 		return thrift.PrependError(fmt.Sprintf("%T write struct begin error: ", p), err)
@@ -2335,6 +2373,9 @@ func (p *Heartbeat) Write(ctx context.Context, oprot thrift.TProtocol) error {
 			return err
 		}
 		if err := p.writeField4(ctx, oprot); err != nil {
+			return err
+		}
+		if err := p.writeField5(ctx, oprot); err != nil {
 			return err
 		}
 	}
@@ -2407,6 +2448,27 @@ func (p *Heartbeat) writeField4(ctx context.Context, oprot thrift.TProtocol) (er
 	return err
 }
 
+func (p *Heartbeat) writeField5(ctx context.Context, oprot thrift.TProtocol) (err error) {
+	if err := oprot.WriteFieldBegin(ctx, "applications", thrift.LIST, 5); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field begin error 5:applications: ", p), err)
+	}
+	if err := oprot.WriteListBegin(ctx, thrift.STRING, len(p.Applications)); err != nil {
+		return thrift.PrependError("error writing list begin: ", err)
+	}
+	for _, v := range p.Applications {
+		if err := oprot.WriteString(ctx, string(v)); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T. (0) field write error: ", p), err)
+		}
+	}
+	if err := oprot.WriteListEnd(ctx); err != nil {
+		return thrift.PrependError("error writing list end: ", err)
+	}
+	if err := oprot.WriteFieldEnd(ctx); err != nil {
+		return thrift.PrependError(fmt.Sprintf("%T write field end error 5:applications: ", p), err)
+	}
+	return err
+}
+
 func (p *Heartbeat) Equals(other *Heartbeat) bool {
 	if p == other {
 		return true
@@ -2426,8 +2488,17 @@ func (p *Heartbeat) Equals(other *Heartbeat) bool {
 		return false
 	}
 	for i, _tgt := range p.Running {
-		_src7 := other.Running[i]
-		if _tgt != _src7 {
+		_src8 := other.Running[i]
+		if _tgt != _src8 {
+			return false
+		}
+	}
+	if len(p.Applications) != len(other.Applications) {
+		return false
+	}
+	for i, _tgt := range p.Applications {
+		_src9 := other.Applications[i]
+		if _tgt != _src9 {
 			return false
 		}
 	}
@@ -2782,11 +2853,11 @@ func (p *Orders) ReadField2(ctx context.Context, iprot thrift.TProtocol) error {
 	tSlice := make([]*Kill, 0, size)
 	p.Kills = tSlice
 	for i := 0; i < size; i++ {
-		_elem8 := &Kill{}
-		if err := _elem8.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem8), err)
+		_elem10 := &Kill{}
+		if err := _elem10.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem10), err)
 		}
-		p.Kills = append(p.Kills, _elem8)
+		p.Kills = append(p.Kills, _elem10)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -2802,13 +2873,13 @@ func (p *Orders) ReadField3(ctx context.Context, iprot thrift.TProtocol) error {
 	tSlice := make([]string, 0, size)
 	p.FinishedApplications = tSlice
 	for i := 0; i < size; i++ {
-		var _elem9 string
+		var _elem11 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem9 = v
+			_elem11 = v
 		}
-		p.FinishedApplications = append(p.FinishedApplications, _elem9)
+		p.FinishedApplications = append(p.FinishedApplications, _elem11)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -2908,8 +2979,8 @@ func (p *Orders) Equals(other *Orders) bool {
 		return false
 	}
 	for i, _tgt := range p.Kills {
-		_src10 := other.Kills[i]
-		if !_tgt.Equals(_src10) {
+		_src12 := other.Kills[i]
+		if !_tgt.Equals(_src12) {
 			return false
 		}
 	}
@@ -2917,8 +2988,8 @@ func (p *Orders) Equals(other *Orders) bool {
 		return false
 	}
 	for i, _tgt := range p.FinishedApplications {
-		_src11 := other.FinishedApplications[i]
-		if _tgt != _src11 {
+		_src13 := other.FinishedApplications[i]
+		if _tgt != _src13 {
 			return false
 		}
 	}
@@ -3310,22 +3381,22 @@ func (p *NodeTrackerClient) SetLastResponseMeta_(meta thrift.ResponseMeta) {
 // Parameters:
 //   - Registration
 func (p *NodeTrackerClient) RegisterNode(ctx context.Context, registration *Registration) (_r *Registered, _err error) {
-	var _args12 NodeTrackerRegisterNodeArgs
-	_args12.Registration = registration
-	var _result14 NodeTrackerRegisterNodeResult
-	var _meta13 thrift.ResponseMeta
-	_meta13, _err = p.Client_().Call(ctx, "registerNode", &_args12, &_result14)
-	p.SetLastResponseMeta_(_meta13)
+	var _args14 NodeTrackerRegisterNodeArgs
+	_args14.Registration = registration
+	var _result16 NodeTrackerRegisterNodeResult
+	var _meta15 thrift.ResponseMeta
+	_meta15, _err = p.Client_().Call(ctx, "registerNode", &_args14, &_result16)
+	p.SetLastResponseMeta_(_meta15)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result14.ShutDown != nil:
-		return _r, _result14.ShutDown
+	case _result16.ShutDown != nil:
+		return _r, _result16.ShutDown
 	}
 
-	if _ret15 := _result14.GetSuccess(); _ret15 != nil {
-		return _ret15, nil
+	if _ret17 := _result16.GetSuccess(); _ret17 != nil {
+		return _ret17, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "registerNode failed: unknown result")
 }
@@ -3337,24 +3408,24 @@ func (p *NodeTrackerClient) RegisterNode(ctx context.Context, registration *Regi
 //   - Session
 //   - Heartbeat
 func (p *NodeTrackerClient) Heartbeat(ctx context.Context, session *Session, heartbeat *Heartbeat) (_r []string, _err error) {
-	var _args16 NodeTrackerHeartbeatArgs
-	_args16.Session = session
-	_args16.Heartbeat = heartbeat
-	var _result18 NodeTrackerHeartbeatResult
-	var _meta17 thrift.ResponseMeta
-	_meta17, _err = p.Client_().Call(ctx, "heartbeat", &_args16, &_result18)
-	p.SetLastResponseMeta_(_meta17)
+	var _args18 NodeTrackerHeartbeatArgs
+	_args18.Session = session
+	_args18.Heartbeat = heartbeat
+	var _result20 NodeTrackerHeartbeatResult
+	var _meta19 thrift.ResponseMeta
+	_meta19, _err = p.Client_().Call(ctx, "heartbeat", &_args18, &_result20)
+	p.SetLastResponseMeta_(_meta19)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result18.Resync != nil:
-		return _r, _result18.Resync
-	case _result18.ShutDown != nil:
-		return _r, _result18.ShutDown
+	case _result20.Resync != nil:
+		return _r, _result20.Resync
+	case _result20.ShutDown != nil:
+		return _r, _result20.ShutDown
 	}
 
-	return _result18.GetSuccess(), nil
+	return _result20.GetSuccess(), nil
 }
 
 // Sent at once when containers end, and repeated until it succeeds.
@@ -3363,21 +3434,21 @@ func (p *NodeTrackerClient) Heartbeat(ctx context.Context, session *Session, hea
 //   - Session
 //   - Completions
 func (p *NodeTrackerClient) Complete(ctx context.Context, session *Session, completions []*Completion) (_err error) {
-	var _args19 NodeTrackerCompleteArgs
-	_args19.Session = session
-	_args19.Completions = completions
-	var _result21 NodeTrackerCompleteResult
-	var _meta20 thrift.ResponseMeta
-	_meta20, _err = p.Client_().Call(ctx, "complete", &_args19, &_result21)
-	p.SetLastResponseMeta_(_meta20)
+	var _args21 NodeTrackerCompleteArgs
+	_args21.Session = session
+	_args21.Completions = completions
+	var _result23 NodeTrackerCompleteResult
+	var _meta22 thrift.ResponseMeta
+	_meta22, _err = p.Client_().Call(ctx, "complete", &_args21, &_result23)
+	p.SetLastResponseMeta_(_meta22)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result21.Resync != nil:
-		return _result21.Resync
-	case _result21.ShutDown != nil:
-		return _result21.ShutDown
+	case _result23.Resync != nil:
+		return _result23.Resync
+	case _result23.ShutDown != nil:
+		return _result23.ShutDown
 	}
 
 	return nil
@@ -3391,26 +3462,26 @@ func (p *NodeTrackerClient) Complete(ctx context.Context, session *Session, comp
 //   - After
 //   - WaitMillis
 func (p *NodeTrackerClient) AwaitOrders(ctx context.Context, session *Session, after int64, waitMillis int64) (_r *Orders, _err error) {
-	var _args22 NodeTrackerAwaitOrdersArgs
-	_args22.Session = session
-	_args22.After = after
-	_args22.WaitMillis = waitMillis
-	var _result24 NodeTrackerAwaitOrdersResult
-	var _meta23 thrift.ResponseMeta
-	_meta23, _err = p.Client_().Call(ctx, "awaitOrders", &_args22, &_result24)
-	p.SetLastResponseMeta_(_meta23)
+	var _args24 NodeTrackerAwaitOrdersArgs
+	_args24.Session = session
+	_args24.After = after
+	_args24.WaitMillis = waitMillis
+	var _result26 NodeTrackerAwaitOrdersResult
+	var _meta25 thrift.ResponseMeta
+	_meta25, _err = p.Client_().Call(ctx, "awaitOrders", &_args24, &_result26)
+	p.SetLastResponseMeta_(_meta25)
 	if _err != nil {
 		return
 	}
 	switch {
-	case _result24.Resync != nil:
-		return _r, _result24.Resync
-	case _result24.ShutDown != nil:
-		return _r, _result24.ShutDown
+	case _result26.Resync != nil:
+		return _r, _result26.Resync
+	case _result26.ShutDown != nil:
+		return _r, _result26.ShutDown
 	}
 
-	if _ret25 := _result24.GetSuccess(); _ret25 != nil {
-		return _ret25, nil
+	if _ret27 := _result26.GetSuccess(); _ret27 != nil {
+		return _ret27, nil
 	}
 	return nil, thrift.NewTApplicationException(thrift.MISSING_RESULT, "awaitOrders failed: unknown result")
 }
@@ -3420,12 +3491,12 @@ func (p *NodeTrackerClient) AwaitOrders(ctx context.Context, session *Session, a
 // Parameters:
 //   - Session
 func (p *NodeTrackerClient) UnregisterNode(ctx context.Context, session *Session) (_err error) {
-	var _args26 NodeTrackerUnregisterNodeArgs
-	_args26.Session = session
-	var _result28 NodeTrackerUnregisterNodeResult
-	var _meta27 thrift.ResponseMeta
-	_meta27, _err = p.Client_().Call(ctx, "unregisterNode", &_args26, &_result28)
-	p.SetLastResponseMeta_(_meta27)
+	var _args28 NodeTrackerUnregisterNodeArgs
+	_args28.Session = session
+	var _result30 NodeTrackerUnregisterNodeResult
+	var _meta29 thrift.ResponseMeta
+	_meta29, _err = p.Client_().Call(ctx, "unregisterNode", &_args28, &_result30)
+	p.SetLastResponseMeta_(_meta29)
 	if _err != nil {
 		return
 	}
@@ -3452,13 +3523,13 @@ func (p *NodeTrackerProcessor) ProcessorMap() map[string]thrift.TProcessorFuncti
 
 func NewNodeTrackerProcessor(handler NodeTracker) *NodeTrackerProcessor {
 
-	self29 := &NodeTrackerProcessor{handler: handler, processorMap: make(map[string]thrift.TProcessorFunction)}
-	self29.processorMap["registerNode"] = &nodeTrackerProcessorRegisterNode{handler: handler}
-	self29.processorMap["heartbeat"] = &nodeTrackerProcessorHeartbeat{handler: handler}
-	self29.processorMap["complete"] = &nodeTrackerProcessorComplete{handler: handler}
-	self29.processorMap["awaitOrders"] = &nodeTrackerProcessorAwaitOrders{handler: handler}
-	self29.processorMap["unregisterNode"] = &nodeTrackerProcessorUnregisterNode{handler: handler}
-	return self29
+	self31 := &NodeTrackerProcessor{handler: handler, processorMap: make(map[string]thrift.TProcessorFunction)}
+	self31.processorMap["registerNode"] = &nodeTrackerProcessorRegisterNode{handler: handler}
+	self31.processorMap["heartbeat"] = &nodeTrackerProcessorHeartbeat{handler: handler}
+	self31.processorMap["complete"] = &nodeTrackerProcessorComplete{handler: handler}
+	self31.processorMap["awaitOrders"] = &nodeTrackerProcessorAwaitOrders{handler: handler}
+	self31.processorMap["unregisterNode"] = &nodeTrackerProcessorUnregisterNode{handler: handler}
+	return self31
 }
 
 func (p *NodeTrackerProcessor) Process(ctx context.Context, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
@@ -3471,12 +3542,12 @@ func (p *NodeTrackerProcessor) Process(ctx context.Context, iprot, oprot thrift.
 	}
 	iprot.Skip(ctx, thrift.STRUCT)
 	iprot.ReadMessageEnd(ctx)
-	x30 := thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+name)
+	x32 := thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+name)
 	oprot.WriteMessageBegin(ctx, name, thrift.EXCEPTION, seqId)
-	x30.Write(ctx, oprot)
+	x32.Write(ctx, oprot)
 	oprot.WriteMessageEnd(ctx)
 	oprot.Flush(ctx)
-	return false, x30
+	return false, x32
 }
 
 type nodeTrackerProcessorRegisterNode struct {
@@ -3484,7 +3555,7 @@ type nodeTrackerProcessorRegisterNode struct {
 }
 
 func (p *nodeTrackerProcessorRegisterNode) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err31 thrift.TException
+	var _write_err33 thrift.TException
 	args := NodeTrackerRegisterNodeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -3545,22 +3616,22 @@ func (p *nodeTrackerProcessorRegisterNode) Process(ctx context.Context, seqId in
 					}
 				}
 			}
-			_exc32 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing registerNode: "+err2.Error())
+			_exc34 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing registerNode: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "registerNode", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err31 = thrift.WrapTException(err2)
+				_write_err33 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc32.Write(ctx, oprot); _write_err31 == nil && err2 != nil {
-				_write_err31 = thrift.WrapTException(err2)
+			if err2 := _exc34.Write(ctx, oprot); _write_err33 == nil && err2 != nil {
+				_write_err33 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err31 == nil && err2 != nil {
-				_write_err31 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err33 == nil && err2 != nil {
+				_write_err33 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err31 == nil && err2 != nil {
-				_write_err31 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err33 == nil && err2 != nil {
+				_write_err33 = thrift.WrapTException(err2)
 			}
-			if _write_err31 != nil {
+			if _write_err33 != nil {
 				return false, &thrift.ProcessorError{
-					WriteError:    _write_err31,
+					WriteError:    _write_err33,
 					EndpointError: err,
 				}
 			}
@@ -3571,20 +3642,20 @@ func (p *nodeTrackerProcessorRegisterNode) Process(ctx context.Context, seqId in
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "registerNode", thrift.REPLY, seqId); err2 != nil {
-		_write_err31 = thrift.WrapTException(err2)
+		_write_err33 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err31 == nil && err2 != nil {
-		_write_err31 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err33 == nil && err2 != nil {
+		_write_err33 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err31 == nil && err2 != nil {
-		_write_err31 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err33 == nil && err2 != nil {
+		_write_err33 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err31 == nil && err2 != nil {
-		_write_err31 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err33 == nil && err2 != nil {
+		_write_err33 = thrift.WrapTException(err2)
 	}
-	if _write_err31 != nil {
+	if _write_err33 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err31,
+			WriteError:    _write_err33,
 			EndpointError: err,
 		}
 	}
@@ -3596,7 +3667,7 @@ type nodeTrackerProcessorHeartbeat struct {
 }
 
 func (p *nodeTrackerProcessorHeartbeat) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err33 thrift.TException
+	var _write_err35 thrift.TException
 	args := NodeTrackerHeartbeatArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -3659,22 +3730,22 @@ func (p *nodeTrackerProcessorHeartbeat) Process(ctx context.Context, seqId int32
 					}
 				}
 			}
-			_exc34 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing heartbeat: "+err2.Error())
+			_exc36 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing heartbeat: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "heartbeat", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err33 = thrift.WrapTException(err2)
+				_write_err35 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc34.Write(ctx, oprot); _write_err33 == nil && err2 != nil {
-				_write_err33 = thrift.WrapTException(err2)
+			if err2 := _exc36.Write(ctx, oprot); _write_err35 == nil && err2 != nil {
+				_write_err35 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err33 == nil && err2 != nil {
-				_write_err33 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err35 == nil && err2 != nil {
+				_write_err35 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err33 == nil && err2 != nil {
-				_write_err33 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err35 == nil && err2 != nil {
+				_write_err35 = thrift.WrapTException(err2)
 			}
-			if _write_err33 != nil {
+			if _write_err35 != nil {
 				return false, &thrift.ProcessorError{
-					WriteError:    _write_err33,
+					WriteError:    _write_err35,
 					EndpointError: err,
 				}
 			}
@@ -3685,20 +3756,20 @@ func (p *nodeTrackerProcessorHeartbeat) Process(ctx context.Context, seqId int32
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "heartbeat", thrift.REPLY, seqId); err2 != nil {
-		_write_err33 = thrift.WrapTException(err2)
+		_write_err35 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err33 == nil && err2 != nil {
-		_write_err33 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err35 == nil && err2 != nil {
+		_write_err35 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err33 == nil && err2 != nil {
-		_write_err33 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err35 == nil && err2 != nil {
+		_write_err35 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err33 == nil && err2 != nil {
-		_write_err33 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err35 == nil && err2 != nil {
+		_write_err35 = thrift.WrapTException(err2)
 	}
-	if _write_err33 != nil {
+	if _write_err35 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err33,
+			WriteError:    _write_err35,
 			EndpointError: err,
 		}
 	}
@@ -3710,7 +3781,7 @@ type nodeTrackerProcessorComplete struct {
 }
 
 func (p *nodeTrackerProcessorComplete) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err35 thrift.TException
+	var _write_err37 thrift.TException
 	args := NodeTrackerCompleteArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -3773,22 +3844,22 @@ func (p *nodeTrackerProcessorComplete) Process(ctx context.Context, seqId int32,
 					}
 				}
 			}
-			_exc36 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing complete: "+err2.Error())
+			_exc38 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing complete: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "complete", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err35 = thrift.WrapTException(err2)
+				_write_err37 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc36.Write(ctx, oprot); _write_err35 == nil && err2 != nil {
-				_write_err35 = thrift.WrapTException(err2)
+			if err2 := _exc38.Write(ctx, oprot); _write_err37 == nil && err2 != nil {
+				_write_err37 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err35 == nil && err2 != nil {
-				_write_err35 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err37 == nil && err2 != nil {
+				_write_err37 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err35 == nil && err2 != nil {
-				_write_err35 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err37 == nil && err2 != nil {
+				_write_err37 = thrift.WrapTException(err2)
 			}
-			if _write_err35 != nil {
+			if _write_err37 != nil {
 				return false, &thrift.ProcessorError{
-					WriteError:    _write_err35,
+					WriteError:    _write_err37,
 					EndpointError: err,
 				}
 			}
@@ -3797,20 +3868,20 @@ func (p *nodeTrackerProcessorComplete) Process(ctx context.Context, seqId int32,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "complete", thrift.REPLY, seqId); err2 != nil {
-		_write_err35 = thrift.WrapTException(err2)
+		_write_err37 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err35 == nil && err2 != nil {
-		_write_err35 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err37 == nil && err2 != nil {
+		_write_err37 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err35 == nil && err2 != nil {
-		_write_err35 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err37 == nil && err2 != nil {
+		_write_err37 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err35 == nil && err2 != nil {
-		_write_err35 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err37 == nil && err2 != nil {
+		_write_err37 = thrift.WrapTException(err2)
 	}
-	if _write_err35 != nil {
+	if _write_err37 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err35,
+			WriteError:    _write_err37,
 			EndpointError: err,
 		}
 	}
@@ -3822,7 +3893,7 @@ type nodeTrackerProcessorAwaitOrders struct {
 }
 
 func (p *nodeTrackerProcessorAwaitOrders) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err37 thrift.TException
+	var _write_err39 thrift.TException
 	args := NodeTrackerAwaitOrdersArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -3885,22 +3956,22 @@ func (p *nodeTrackerProcessorAwaitOrders) Process(ctx context.Context, seqId int
 					}
 				}
 			}
-			_exc38 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing awaitOrders: "+err2.Error())
+			_exc40 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing awaitOrders: "+err2.Error())
 			if err2 := oprot.WriteMessageBegin(ctx, "awaitOrders", thrift.EXCEPTION, seqId); err2 != nil {
-				_write_err37 = thrift.WrapTException(err2)
+				_write_err39 = thrift.WrapTException(err2)
 			}
-			if err2 := _exc38.Write(ctx, oprot); _write_err37 == nil && err2 != nil {
-				_write_err37 = thrift.WrapTException(err2)
+			if err2 := _exc40.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
+				_write_err39 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.WriteMessageEnd(ctx); _write_err37 == nil && err2 != nil {
-				_write_err37 = thrift.WrapTException(err2)
+			if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
+				_write_err39 = thrift.WrapTException(err2)
 			}
-			if err2 := oprot.Flush(ctx); _write_err37 == nil && err2 != nil {
-				_write_err37 = thrift.WrapTException(err2)
+			if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
+				_write_err39 = thrift.WrapTException(err2)
 			}
-			if _write_err37 != nil {
+			if _write_err39 != nil {
 				return false, &thrift.ProcessorError{
-					WriteError:    _write_err37,
+					WriteError:    _write_err39,
 					EndpointError: err,
 				}
 			}
@@ -3911,20 +3982,20 @@ func (p *nodeTrackerProcessorAwaitOrders) Process(ctx context.Context, seqId int
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "awaitOrders", thrift.REPLY, seqId); err2 != nil {
-		_write_err37 = thrift.WrapTException(err2)
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err37 == nil && err2 != nil {
-		_write_err37 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err37 == nil && err2 != nil {
-		_write_err37 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err37 == nil && err2 != nil {
-		_write_err37 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
+		_write_err39 = thrift.WrapTException(err2)
 	}
-	if _write_err37 != nil {
+	if _write_err39 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err37,
+			WriteError:    _write_err39,
 			EndpointError: err,
 		}
 	}
@@ -3936,7 +4007,7 @@ type nodeTrackerProcessorUnregisterNode struct {
 }
 
 func (p *nodeTrackerProcessorUnregisterNode) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err39 thrift.TException
+	var _write_err41 thrift.TException
 	args := NodeTrackerUnregisterNodeArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -3993,22 +4064,22 @@ func (p *nodeTrackerProcessorUnregisterNode) Process(ctx context.Context, seqId 
 				}
 			}
 		}
-		_exc40 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unregisterNode: "+err2.Error())
+		_exc42 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing unregisterNode: "+err2.Error())
 		if err2 := oprot.WriteMessageBegin(ctx, "unregisterNode", thrift.EXCEPTION, seqId); err2 != nil {
-			_write_err39 = thrift.WrapTException(err2)
+			_write_err41 = thrift.WrapTException(err2)
 		}
-		if err2 := _exc40.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
-			_write_err39 = thrift.WrapTException(err2)
+		if err2 := _exc42.Write(ctx, oprot); _write_err41 == nil && err2 != nil {
+			_write_err41 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
-			_write_err39 = thrift.WrapTException(err2)
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err41 == nil && err2 != nil {
+			_write_err41 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
-			_write_err39 = thrift.WrapTException(err2)
+		if err2 := oprot.Flush(ctx); _write_err41 == nil && err2 != nil {
+			_write_err41 = thrift.WrapTException(err2)
 		}
-		if _write_err39 != nil {
+		if _write_err41 != nil {
 			return false, &thrift.ProcessorError{
-				WriteError:    _write_err39,
+				WriteError:    _write_err41,
 				EndpointError: err,
 			}
 		}
@@ -4016,20 +4087,20 @@ func (p *nodeTrackerProcessorUnregisterNode) Process(ctx context.Context, seqId 
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "unregisterNode", thrift.REPLY, seqId); err2 != nil {
-		_write_err39 = thrift.WrapTException(err2)
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err39 == nil && err2 != nil {
-		_write_err39 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err39 == nil && err2 != nil {
-		_write_err39 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err39 == nil && err2 != nil {
-		_write_err39 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err41 == nil && err2 != nil {
+		_write_err41 = thrift.WrapTException(err2)
 	}
-	if _write_err39 != nil {
+	if _write_err41 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err39,
+			WriteError:    _write_err41,
 			EndpointError: err,
 		}
 	}
@@ -4620,13 +4691,13 @@ func (p *NodeTrackerHeartbeatResult) ReadField0(ctx context.Context, iprot thrif
 	tSlice := make([]string, 0, size)
 	p.Success = tSlice
 	for i := 0; i < size; i++ {
-		var _elem41 string
+		var _elem43 string
 		if v, err := iprot.ReadString(ctx); err != nil {
 			return thrift.PrependError("error reading field 0: ", err)
 		} else {
-			_elem41 = v
+			_elem43 = v
 		}
-		p.Success = append(p.Success, _elem41)
+		p.Success = append(p.Success, _elem43)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -4841,11 +4912,11 @@ func (p *NodeTrackerCompleteArgs) ReadField2(ctx context.Context, iprot thrift.T
 	tSlice := make([]*Completion, 0, size)
 	p.Completions = tSlice
 	for i := 0; i < size; i++ {
-		_elem42 := &Completion{}
-		if err := _elem42.Read(ctx, iprot); err != nil {
-			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem42), err)
+		_elem44 := &Completion{}
+		if err := _elem44.Read(ctx, iprot); err != nil {
+			return thrift.PrependError(fmt.Sprintf("%T error reading struct: ", _elem44), err)
 		}
-		p.Completions = append(p.Completions, _elem42)
+		p.Completions = append(p.Completions, _elem44)
 	}
 	if err := iprot.ReadListEnd(ctx); err != nil {
 		return thrift.PrependError("error reading list end: ", err)
@@ -5761,15 +5832,15 @@ func (p *RoleClient) SetLastResponseMeta_(meta thrift.ResponseMeta) {
 }
 
 func (p *RoleClient) IsActive(ctx context.Context) (_r bool, _err error) {
-	var _args43 RoleIsActiveArgs
-	var _result45 RoleIsActiveResult
-	var _meta44 thrift.ResponseMeta
-	_meta44, _err = p.Client_().Call(ctx, "isActive", &_args43, &_result45)
-	p.SetLastResponseMeta_(_meta44)
+	var _args45 RoleIsActiveArgs
+	var _result47 RoleIsActiveResult
+	var _meta46 thrift.ResponseMeta
+	_meta46, _err = p.Client_().Call(ctx, "isActive", &_args45, &_result47)
+	p.SetLastResponseMeta_(_meta46)
 	if _err != nil {
 		return
 	}
-	return _result45.GetSuccess(), nil
+	return _result47.GetSuccess(), nil
 }
 
 type RoleProcessor struct {
@@ -5792,9 +5863,9 @@ func (p *RoleProcessor) ProcessorMap() map[string]thrift.TProcessorFunction {
 
 func NewRoleProcessor(handler Role) *RoleProcessor {
 
-	self46 := &RoleProcessor{handler: handler, processorMap: make(map[string]thrift.TProcessorFunction)}
-	self46.processorMap["isActive"] = &roleProcessorIsActive{handler: handler}
-	return self46
+	self48 := &RoleProcessor{handler: handler, processorMap: make(map[string]thrift.TProcessorFunction)}
+	self48.processorMap["isActive"] = &roleProcessorIsActive{handler: handler}
+	return self48
 }
 
 func (p *RoleProcessor) Process(ctx context.Context, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
@@ -5807,12 +5878,12 @@ func (p *RoleProcessor) Process(ctx context.Context, iprot, oprot thrift.TProtoc
 	}
 	iprot.Skip(ctx, thrift.STRUCT)
 	iprot.ReadMessageEnd(ctx)
-	x47 := thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+name)
+	x49 := thrift.NewTApplicationException(thrift.UNKNOWN_METHOD, "Unknown function "+name)
 	oprot.WriteMessageBegin(ctx, name, thrift.EXCEPTION, seqId)
-	x47.Write(ctx, oprot)
+	x49.Write(ctx, oprot)
 	oprot.WriteMessageEnd(ctx)
 	oprot.Flush(ctx)
-	return false, x47
+	return false, x49
 }
 
 type roleProcessorIsActive struct {
@@ -5820,7 +5891,7 @@ type roleProcessorIsActive struct {
 }
 
 func (p *roleProcessorIsActive) Process(ctx context.Context, seqId int32, iprot, oprot thrift.TProtocol) (success bool, err thrift.TException) {
-	var _write_err48 thrift.TException
+	var _write_err50 thrift.TException
 	args := RoleIsActiveArgs{}
 	if err2 := args.Read(ctx, iprot); err2 != nil {
 		iprot.ReadMessageEnd(ctx)
@@ -5877,22 +5948,22 @@ func (p *roleProcessorIsActive) Process(ctx context.Context, seqId int32, iprot,
 				}
 			}
 		}
-		_exc49 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing isActive: "+err2.Error())
+		_exc51 := thrift.NewTApplicationException(thrift.INTERNAL_ERROR, "Internal error processing isActive: "+err2.Error())
 		if err2 := oprot.WriteMessageBegin(ctx, "isActive", thrift.EXCEPTION, seqId); err2 != nil {
-			_write_err48 = thrift.WrapTException(err2)
+			_write_err50 = thrift.WrapTException(err2)
 		}
-		if err2 := _exc49.Write(ctx, oprot); _write_err48 == nil && err2 != nil {
-			_write_err48 = thrift.WrapTException(err2)
+		if err2 := _exc51.Write(ctx, oprot); _write_err50 == nil && err2 != nil {
+			_write_err50 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.WriteMessageEnd(ctx); _write_err48 == nil && err2 != nil {
-			_write_err48 = thrift.WrapTException(err2)
+		if err2 := oprot.WriteMessageEnd(ctx); _write_err50 == nil && err2 != nil {
+			_write_err50 = thrift.WrapTException(err2)
 		}
-		if err2 := oprot.Flush(ctx); _write_err48 == nil && err2 != nil {
-			_write_err48 = thrift.WrapTException(err2)
+		if err2 := oprot.Flush(ctx); _write_err50 == nil && err2 != nil {
+			_write_err50 = thrift.WrapTException(err2)
 		}
-		if _write_err48 != nil {
+		if _write_err50 != nil {
 			return false, &thrift.ProcessorError{
-				WriteError:    _write_err48,
+				WriteError:    _write_err50,
 				EndpointError: err,
 			}
 		}
@@ -5902,20 +5973,20 @@ func (p *roleProcessorIsActive) Process(ctx context.Context, seqId int32, iprot,
 	}
 	tickerCancel()
 	if err2 := oprot.WriteMessageBegin(ctx, "isActive", thrift.REPLY, seqId); err2 != nil {
-		_write_err48 = thrift.WrapTException(err2)
+		_write_err50 = thrift.WrapTException(err2)
 	}
-	if err2 := result.Write(ctx, oprot); _write_err48 == nil && err2 != nil {
-		_write_err48 = thrift.WrapTException(err2)
+	if err2 := result.Write(ctx, oprot); _write_err50 == nil && err2 != nil {
+		_write_err50 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.WriteMessageEnd(ctx); _write_err48 == nil && err2 != nil {
-		_write_err48 = thrift.WrapTException(err2)
+	if err2 := oprot.WriteMessageEnd(ctx); _write_err50 == nil && err2 != nil {
+		_write_err50 = thrift.WrapTException(err2)
 	}
-	if err2 := oprot.Flush(ctx); _write_err48 == nil && err2 != nil {
-		_write_err48 = thrift.WrapTException(err2)
+	if err2 := oprot.Flush(ctx); _write_err50 == nil && err2 != nil {
+		_write_err50 = thrift.WrapTException(err2)
 	}
-	if _write_err48 != nil {
+	if _write_err50 != nil {
 		return false, &thrift.ProcessorError{
-			WriteError:    _write_err48,
+			WriteError:    _write_err50,
 			EndpointError: err,
 		}
 	}

@@ -51,7 +51,7 @@ struct Registration {
   6: list<RunningContainer> running
   /** Completions that no call has yet delivered, and those that a heartbeat has not yet let go. */
   7: list<Completion> completed
-  /** Applications that have files on the node. */
+  /** Applications that have files on the node, or logs that it has yet to move to HDFS. */
   8: list<string> applications
 }
 
@@ -80,6 +80,8 @@ struct Heartbeat {
   3: Usage nodeUsage
   /** Ids of the containers that the node has accepted and that have not ended. */
   4: list<string> running
+  /** As in Registration. Once no node lists an application that has ended, its HDFS tokens are cancelled. */
+  5: list<string> applications
 }
 
 /**

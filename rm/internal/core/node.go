@@ -53,6 +53,8 @@ type NodeStatus struct {
 	HealthReport               string
 	ContainersUsage, NodeUsage Usage
 	Running                    []ids.Container
+	// Applications have files on the node, or logs that it has yet to move.
+	Applications []ids.Application
 }
 
 // NodeRegistration is a node's account of itself when it joins or rejoins.
@@ -62,8 +64,6 @@ type NodeRegistration struct {
 	// Containers describes those of Running by ID, Size, Key and Created, for a ResourceManager that did not grant them.
 	Containers []Container
 	Completed  []Completion
-	// Applications have files on the node.
-	Applications []ids.Application
 }
 
 // Session is one registration of a node.

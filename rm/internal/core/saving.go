@@ -110,13 +110,14 @@ func (c *Core) Changes() Batch {
 			goneNodes = append(goneNodes, store.Record{Key: nodePrefix + id.String()})
 		}
 	}
+	records = append(records, c.otherChanges...) // so that no application is stored without its notes
 	for _, app := range byArrival(c.changedApps) {
 		records = c.appendApp(records, app)
 	}
 	if c.historyChanged { // an id counts as forgotten before its record goes
 		records = slices.Insert(records, 0, encode(historyKey, c.history))
 	}
-	records = slices.Concat(records, goneNodes, c.otherChanges)
+	records = append(records, goneNodes...)
 	clear(c.changedNodes)
 	clear(c.changedApps)
 	c.historyChanged, c.otherChanges = false, nil
