@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient/internal/datanode"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/pb/hdfspb"
 )
 
@@ -30,8 +31,8 @@ type hdfs struct {
 type empty = emptypb.Empty
 
 func newHDFS(c *conf.Config, authority string, opts Options) (*hdfs, error) {
-	if keyAuthentication.Get(c) == "kerberos" {
-		return nil, c.Invalid(keyAuthentication.Name, errKerberos)
+	if kerberos.Enabled(c) {
+		return nil, c.Invalid("hadoop.security.authentication", errKerberos)
 	}
 	names, err := newNameService(c, authority, opts)
 	if err != nil {

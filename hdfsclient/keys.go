@@ -7,8 +7,6 @@ import (
 )
 
 var (
-	keyAuthentication = conf.Choice("hadoop.security.authentication", "simple", []string{"simple", "kerberos"},
-		"How HDFS authenticates its users. Kerberos is refused.")
 	keyReplication = conf.Int("dfs.replication", 0,
 		"How many replicas a new file has. With 0 the NameNode decides.")
 	keyBlockSize = conf.Size("dfs.blocksize", 0,

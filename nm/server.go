@@ -22,9 +22,10 @@ const registrationWait = 5 * time.Second
 // newServer returns the server of YARN's ContainerManagementProtocol.
 func (n *NodeManager) newServer() *ipc.Server {
 	server := ipc.NewServer(ipc.ServerOptions{
-		Auth:    token.Accept(n.secret, func(claims token.NM) error { return n.checkNode(claims.Node) }),
-		Refusal: "A NodeManager admits only masters, with the NMToken that came with a container on it.",
-		Log:     n.log,
+		Auth:       token.Accept(n.secret, func(claims token.NM) error { return n.checkNode(claims.Node) }),
+		Protection: ipc.PolicyOf(n.conf).Protection,
+		Refusal:    "A NodeManager admits only masters, with the NMToken that came with a container on it.",
+		Log:        n.log,
 	})
 	yarnpb.StartContainers.Handle(server, n.startContainers)
 	yarnpb.StopContainers.Handle(server, n.stopContainers)

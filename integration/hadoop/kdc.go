@@ -48,7 +48,10 @@ const krb5Conf = `[libdefaults]
 `
 
 // StartKDC makes a realm with no principals, and returns once its KDC answers.
-func StartKDC(ctx context.Context) (*KDC, error) {
+func StartKDC(ctx context.Context) (*KDC, error) { return StartKDCOf(ctx, realm) }
+
+// StartKDCOf is StartKDC for a realm of another name.
+func StartKDCOf(ctx context.Context, realm string) (*KDC, error) {
 	for _, tool := range []string{"krb5kdc", "kdb5_util", "kadmin.local", "kinit"} {
 		if _, err := exec.LookPath(kerberosTool(tool)); err != nil {
 			return nil, fmt.Errorf("%w: install MIT Kerberos (apt install krb5-kdc krb5-admin-server krb5-user): %w", ErrUnavailable, err)

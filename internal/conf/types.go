@@ -190,3 +190,9 @@ func parseDuration(s string, unit time.Duration) (time.Duration, error) {
 	}
 	return d, nil
 }
+
+// Parsed declares a key whose type has a syntax of its own, which kind describes. Blank text means the zero value.
+func Parsed[T fmt.Stringer](name, kind string, parse func(string) (T, error), help string) Key[T] {
+	var zero T
+	return declare(name, zero, help, nil, syntax[T]{name: kind, parse: parse, format: T.String})
+}

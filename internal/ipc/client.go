@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -26,7 +27,9 @@ type ClientOptions struct {
 	Address  string
 	Protocol string           // the Java interface, which is also that of Call's methods
 	User     string           // the name to claim when Auth is empty
-	Auth     []sasl.Mechanism // if there are any, the server must accept one
+	Auth     []sasl.Mechanism // if there are any, the server must accept one: the first that it offers
+	Policy   Policy           // of a connection that uses Auth
+	ProxyFor string           // whom a client with Kerberos calls for, if the server lets it
 	Timeout  time.Duration    // the limit on each call, connecting included; a minute if zero
 
 	// Dial replaces TCP.
@@ -40,6 +43,7 @@ type Client struct {
 	closed  context.Context
 	close   context.CancelFunc
 	conn    chan *clientConn // holds the connection, or nil; empty while someone dials
+	simple  atomic.Bool      // whether the last connection only claimed a name
 }
 
 // NewClient returns a client. It does no I/O.
@@ -64,6 +68,9 @@ func (c *Client) Close() error {
 	c.conn <- nil
 	return nil
 }
+
+// FellBack reports whether the server took none of the client's credentials when they last connected. See [Policy.FallBack].
+func (c *Client) FellBack() bool { return len(c.options.Auth) > 0 && c.simple.Load() }
 
 // Call calls a method of the client's protocol.
 func (c *Client) Call(ctx context.Context, method string, request, response proto.Message) error {
@@ -159,7 +166,7 @@ func (c *Client) connect(ctx context.Context) (*clientConn, error) {
 	}
 	fresh := newClientConn(socket)
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
-	err = fresh.handshake(c.options)
+	err = fresh.handshake(ctx, c.options)
 	if !stop() {
 		err = ctx.Err()
 	}
@@ -167,6 +174,7 @@ func (c *Client) connect(ctx context.Context) (*clientConn, error) {
 		fresh.fail(err)
 		return nil, err
 	}
+	c.simple.Store(fresh.simple)
 	fresh.start()
 	conn = fresh
 	return conn, nil

@@ -7,6 +7,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 )
 
 // pingInterval is how often a connection with calls in flight shows that it is
@@ -19,6 +21,8 @@ var errIdle = errors.New("the connection was idle")
 type clientConn struct {
 	socket   net.Conn
 	reader   *bufio.Reader
+	simple   bool       // the client has only claimed a name
+	layer    sasl.Layer // nil unless frames are wrapped
 	outbox   chan []byte
 	broken   context.Context
 	breakOff context.CancelCauseFunc
@@ -116,13 +120,18 @@ func (c *clientConn) writeLoop() error {
 		case <-c.broken.Done():
 			return nil
 		}
-		if _, err := c.socket.Write(request); err != nil {
+		if err := c.write(request); err != nil {
 			// A server that refuses us says why before it closes, and the reader will find that.
 			_ = c.socket.SetReadDeadline(time.Now().Add(time.Second))
 			<-c.broken.Done()
 			return err
 		}
 	}
+}
+
+func (c *clientConn) write(frames []byte) error {
+	_, err := c.socket.Write(wrap(c.layer, frames, saslRequest))
+	return err
 }
 
 // keepAlive reports whether a ping is due, and ends a connection that nobody uses.

@@ -135,6 +135,7 @@ func TestARefusedPortIsNamed(t *testing.T) {
 
 // scripted returns a client whose server does as the script says, once it has read the preamble.
 func scripted(t *testing.T, options ClientOptions, script func(net.Conn)) *Client {
+	options.Address = "script:1"
 	options.Dial = func(context.Context, string, string) (net.Conn, error) {
 		near, far := net.Pipe()
 		go func() {
@@ -168,7 +169,7 @@ func TestOtherServersAreRecognised(t *testing.T) {
 func TestAServerCannotWaiveAuthentication(t *testing.T) {
 	waiver := successFrame(saslCallID, mustMarshal(&hadooppb.RpcSasl{State: hadooppb.RpcSasl_SUCCESS.Enum()}))
 	_, err := tell(t.Context(), scripted(t, asAnn("password"), says(waiver)), "who")
-	assert.EqualError(t, err, "cannot authenticate: the server takes no credentials")
+	assert.EqualError(t, err, "cannot authenticate: the server at script:1 does not take TOKEN, and ipc.client.fallback-to-simple-auth-allowed is false")
 }
 
 func TestTriesOfOneCallShareTheirIDs(t *testing.T) {

@@ -8,6 +8,9 @@
 //	client: "hrpc" 9 0 auth   [SASL frames]   context   call   call   ping ...
 //	server:                   [SASL frames]                    answer   answer ...
 //
+// If SASL agrees on integrity or privacy, all that follows it is cut into pieces,
+// and each piece travels wrapped, in a SASL frame of its own.
+//
 // A call fails with a [RemoteError] if the server answered, with a [ConnError]
 // if it did not, or with its context's error. The client never repeats a call:
 // only the caller knows whether that is safe.

@@ -98,7 +98,9 @@ func (r *rig) connect() net.Conn {
 
 func (r *rig) client(t *testing.T, options ClientOptions) *Client {
 	options.Address, options.Protocol = "rig:1", obey.Protocol
-	options.Dial = func(context.Context, string, string) (net.Conn, error) { return r.connect(), nil }
+	if options.Dial == nil {
+		options.Dial = func(context.Context, string, string) (net.Conn, error) { return r.connect(), nil }
+	}
 	c := NewClient(options)
 	t.Cleanup(func() { _ = c.Close() })
 	return c

@@ -32,6 +32,8 @@ const (
 // ServerOptions says whom a Server admits.
 type ServerOptions struct {
 	Auth []sasl.Offer
+	// Protection is the levels that each offer comes with.
+	Protection sasl.Levels
 	// TrustClaimedUser also admits, with no proof, whoever claims a user name.
 	TrustClaimedUser bool
 	// Refusal tells a caller with no token how to get one.

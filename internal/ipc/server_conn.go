@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 	"github.com/bobbin/bobbin/internal/pb/hadooppb"
 )
 
@@ -25,6 +26,8 @@ type serverConn struct {
 	socket  net.Conn
 	reader  *bufio.Reader
 	writing sync.Mutex
+	layer   sasl.Layer          // nil unless frames are wrapped
+	budget  *semaphore.Weighted // the caller's, once that is known
 }
 
 func (s *Server) serve(socket net.Conn, known func()) {
@@ -51,7 +54,7 @@ func (c *serverConn) send(data []byte) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	_ = c.socket.SetWriteDeadline(time.Now().Add(writeTimeout))
-	if _, err := c.socket.Write(data); err != nil {
+	if _, err := c.socket.Write(wrap(c.layer, data, saslAnswer)); err != nil {
 		_ = c.socket.Close()
 	}
 }
@@ -61,7 +64,7 @@ func (c *serverConn) send(data []byte) {
 func (c *serverConn) sendLast(data []byte) {
 	c.send(data)
 	_ = c.socket.SetReadDeadline(time.Now().Add(drainTimeout))
-	_, _ = io.Copy(io.Discard, c.reader)
+	_, _ = io.Copy(io.Discard, c.socket)
 }
 
 func (c *serverConn) serveCalls(ctx context.Context, peer Peer) error {
@@ -70,11 +73,12 @@ func (c *serverConn) serveCalls(ctx context.Context, peer Peer) error {
 		return err
 	}
 	defer leave()
+	c.budget = budget
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, peerKey{}, peer))
 	defer cancel()
 	for {
 		_ = c.socket.SetReadDeadline(time.Now().Add(idleTimeout))
-		if err := c.serveNext(ctx, peer, budget); err != nil {
+		if err := c.serveNext(ctx, peer); err != nil {
 			return err
 		}
 	}
@@ -82,16 +86,16 @@ func (c *serverConn) serveCalls(ctx context.Context, peer Peer) error {
 
 // serveNext reads a frame and starts its call. Of one that the budget cannot
 // pay for, it keeps only enough to know which call to refuse.
-func (c *serverConn) serveNext(ctx context.Context, peer Peer, budget *semaphore.Weighted) error {
+func (c *serverConn) serveNext(ctx context.Context, peer Peer) error {
 	size, err := readRequestSize(c.reader, maxRequest)
 	if err != nil {
 		return err
 	}
 	kept, cost := size, int64(size)+callCost
-	if !budget.TryAcquire(cost) {
+	if !c.budget.TryAcquire(cost) {
 		kept, cost = min(size, maxRequestHeader), 0
 	}
-	defer func() { budget.Release(cost) }()
+	defer func() { c.budget.Release(cost) }()
 	id, request, err := readRequestBody(c.reader, kept)
 	if err == nil {
 		_, err = c.reader.Discard(int(size - kept))
@@ -112,10 +116,26 @@ func (c *serverConn) serveNext(ctx context.Context, peer Peer, budget *semaphore
 	handedOver := cost
 	cost = 0
 	c.running.Go(func() {
-		defer budget.Release(handedOver)
+		defer c.budget.Release(handedOver)
 		c.answer(ctx, id, request)
 	})
 	return nil
+}
+
+// readWrapped reads a step of wrapped bytes. Java wraps a large call whole, so the caller's budget pays for such a step while it arrives.
+func (c *serverConn) readWrapped(raw io.Reader) (*hadooppb.RpcSasl, error) {
+	size, err := readRequestSize(raw, maxRequest+wrapSlack)
+	if err != nil {
+		return nil, err
+	}
+	if size > sasl.BufferSize+wrapSlack {
+		if c.budget == nil || !c.budget.TryAcquire(int64(size)) {
+			return nil, unauthorized(Retriable, "there is no room for a message of %d bytes now", size)
+		}
+		defer c.budget.Release(int64(size))
+	}
+	var step hadooppb.RpcSasl
+	return &step, readMessage(raw, size, saslCallID, &step)
 }
 
 func (c *serverConn) answer(ctx context.Context, id int32, request frame) {

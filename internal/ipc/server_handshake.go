@@ -1,9 +1,11 @@
 package ipc
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -50,14 +52,15 @@ func (c *serverConn) handshake() (sasl.Identity, error) {
 	if err := c.expect(contextCallID, &context); err != nil {
 		return sasl.Identity{}, err
 	}
-	if proven != nil {
-		return *proven, nil
-	}
-	user := context.GetUserInfo().GetEffectiveUser()
-	if user == "" {
+	switch user := context.GetUserInfo().GetEffectiveUser(); {
+	case proven == nil && user == "":
 		return sasl.Identity{}, unauthorized(AccessControl, "the client gave no user name")
+	case proven == nil:
+		return sasl.Identity{User: user}, nil
+	case proven.Principal != "" && !slices.Contains([]string{"", proven.Principal, proven.User}, user):
+		return sasl.Identity{}, unauthorized(AccessControl, "%s may not call for %.80q: this server has no proxy users", proven.Principal, user)
 	}
-	return sasl.Identity{User: user}, nil
+	return *proven, nil
 }
 
 func (c *serverConn) readPreamble() (auth byte, err error) {
@@ -84,7 +87,12 @@ func (c *serverConn) expect(callID int32, message proto.Message) error {
 	if err != nil {
 		return err
 	}
-	id, request, err := readRequestBody(c.reader, size)
+	return readMessage(c.reader, size, callID, message)
+}
+
+// readMessage reads the body of a client's frame that is not a call.
+func readMessage(r io.Reader, size uint32, callID int32, message proto.Message) error {
+	id, request, err := readRequestBody(r, size)
 	if err != nil {
 		return err
 	}
@@ -109,8 +117,10 @@ func (c *serverConn) expectStep(state hadooppb.RpcSasl_SaslState) (*hadooppb.Rpc
 }
 
 func (c *serverConn) sendStep(state hadooppb.RpcSasl_SaslState, token []byte, offers ...*hadooppb.SaslAuth) {
-	c.send(successFrame(saslCallID, mustMarshal(&hadooppb.RpcSasl{State: &state, Token: token, Auths: offers})))
+	c.send(saslAnswer(mustMarshal(&hadooppb.RpcSasl{State: &state, Token: token, Auths: offers})))
 }
+
+func saslAnswer(step []byte) []byte { return successFrame(saslCallID, step) }
 
 // authenticate runs the SASL exchange. It returns nil if the client would rather claim a name.
 func (c *serverConn) authenticate() (*sasl.Identity, error) {
@@ -136,6 +146,7 @@ func (c *serverConn) authenticate() (*sasl.Identity, error) {
 		}
 		if caller != nil {
 			c.sendStep(hadooppb.RpcSasl_SUCCESS, reply)
+			c.protect(exchange.Layer())
 			return caller, nil
 		}
 		c.sendStep(hadooppb.RpcSasl_CHALLENGE, reply)
@@ -146,12 +157,20 @@ func (c *serverConn) authenticate() (*sasl.Identity, error) {
 	return nil, nil
 }
 
+// protect puts all that follows under the layer, if there is one.
+func (c *serverConn) protect(layer sasl.Layer) {
+	if raw := c.reader; layer != nil {
+		c.layer = layer
+		c.reader = bufio.NewReader(&unwrapper{layer: layer, next: func() (*hadooppb.RpcSasl, error) { return c.readWrapped(raw) }})
+	}
+}
+
 // sendOffers advertises the server's offers, and returns their exchanges by method.
 func (c *serverConn) sendOffers() map[string]sasl.ServerExchange {
 	exchanges := map[string]sasl.ServerExchange{}
 	var offers []*hadooppb.SaslAuth
 	for _, offer := range c.options.Auth {
-		name, challenge, exchange := offer.Start()
+		name, challenge, exchange := offer.Start(c.options.Protection)
 		exchanges[name.Method] = exchange
 		offers = append(offers, &hadooppb.SaslAuth{
 			Method: &name.Method, Mechanism: &name.Mechanism, Protocol: &name.Protocol, ServerId: &name.ServerID, Challenge: challenge,

@@ -7,6 +7,8 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/ipc"
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
 	"github.com/bobbin/bobbin/internal/token"
@@ -16,9 +18,10 @@ import (
 type Options struct {
 	// Token is the user's token. If it is nil, the client looks in the file that
 	// bobbin.token.file names, or else in HADOOP_TOKEN_FILE_LOCATION and then
-	// private/bobbin.token in the configuration directory.
+	// private/bobbin.token in the configuration directory. With none, it uses
+	// Kerberos if hadoop.security.authentication says so.
 	Token *Token
-	// User is the name to claim if there is no token, which Apache YARN trusts.
+	// User is the name to claim with neither a token nor Kerberos, which Apache YARN trusts.
 	// The default is HADOOP_USER_NAME, or else the process's user.
 	User string
 }
@@ -35,20 +38,32 @@ type Client struct {
 
 // New returns a client of the ResourceManager at yarn.resourcemanager.address. It connects on first use.
 func New(cfg *Config, options Options) (*Client, error) {
-	addresses := keys.RMAddresses(cfg, keys.RMAddress)
-	dial := ipc.ClientOptions{Protocol: yarnpb.ClientProtocol, User: cmp.Or(options.User, hdfsclient.CurrentUser())}
 	if options.Token == nil {
 		t, found, err := token.FindUser(cfg)
 		if err != nil {
 			return nil, err
 		}
-		if !found {
-			return &Client{newLink(cfg, addresses, dial), dial.User}, nil
+		if found {
+			options.Token = &t
 		}
-		options.Token = &t
 	}
-	dial.Auth = options.Token.Auth()
-	return &Client{newLink(cfg, addresses, dial), cmp.Or(options.Token.Owner(), dial.User)}, nil
+	user, auth := cmp.Or(options.User, hdfsclient.CurrentUser()), func(string) []sasl.Mechanism { return nil }
+	switch {
+	case options.Token != nil:
+		user, auth = cmp.Or(options.Token.Owner(), user), func(string) []sasl.Mechanism { return options.Token.Auth() }
+	case kerberos.Enabled(cfg):
+		login := kerberos.UserLogin(cfg)
+		var err error
+		if user, err = login.User(); err != nil {
+			return nil, err
+		}
+		auth = func(address string) []sasl.Mechanism {
+			return []sasl.Mechanism{login.Mechanism(kerberos.ResourceManager.Principal.Name, address)}
+		}
+	}
+	return &Client{rm: newLink(cfg, keys.RMAddresses(cfg, keys.RMAddress), func(address string) ipc.ClientOptions {
+		return ipc.ClientOptions{Protocol: yarnpb.ClientProtocol, User: user, Auth: auth(address)}
+	}), user: user}, nil
 }
 
 // Close ends the calls in flight. The applications go on.

@@ -6,7 +6,7 @@ import (
 	"github.com/bobbin/bobbin/internal/ipc"
 )
 
-// User returns who the client's applications run as: the owner of its token, if it has one.
+// User returns who the client's applications run as: the owner of its token or of its Kerberos ticket, if it has one.
 func (c *Client) User() string { return c.user }
 
 // IsBobbin reports whether the ResourceManager is Bobbin's, rather than Apache's.

@@ -34,10 +34,11 @@ type link struct {
 	patient atomic.Bool
 }
 
-func newLink(cfg *Config, addresses []string, options ipc.ClientOptions) *link {
+func newLink(cfg *Config, addresses []string, optionsFor func(address string) ipc.ClientOptions) *link {
 	l := &link{maxOutage: maxOutage.Get(cfg)}
 	for _, address := range addresses {
-		options.Address, options.Timeout = address, rmTimeout
+		options := optionsFor(address)
+		options.Address, options.Timeout, options.Policy = address, rmTimeout, ipc.PolicyOf(cfg)
 		l.Members = append(l.Members, ipc.NewClient(options))
 	}
 	l.patient.Store(len(addresses) > 1) // during a failover none answers
@@ -118,6 +119,6 @@ func (r *rollingToken) set(t Token) { r.current.Store(new(sasl.Token(t.Identifie
 
 func (r *rollingToken) Method() string { return (*r.current.Load()).Method() }
 
-func (r *rollingToken) Start(offer sasl.Name) sasl.ClientExchange {
-	return (*r.current.Load()).Start(offer)
+func (r *rollingToken) Start(ctx context.Context, offer sasl.Name, levels sasl.Levels) (sasl.ClientExchange, error) {
+	return (*r.current.Load()).Start(ctx, offer, levels)
 }

@@ -62,10 +62,12 @@ func Register(ctx context.Context, cfg *Config, registration Registration) (*Mas
 		registration: &yarnpb.RegisterApplicationMasterRequest{
 			Host: &registration.Host, RpcPort: new(int32(registration.Port)), TrackingUrl: &registration.TrackingURL,
 		},
-		nodes:   nodePool{links: map[NodeID]nodeLink{}},
+		nodes:   nodePool{policy: ipc.PolicyOf(cfg), links: map[NodeID]nodeLink{}},
 		changes: make(chan func(*ledger)), updates: make(chan Update), stopped: make(chan struct{}),
 	}
-	m.rm = newLink(cfg, schedulerAddresses(cfg), ipc.ClientOptions{Protocol: yarnpb.MasterProtocol, Auth: []sasl.Mechanism{m.token}})
+	m.rm = newLink(cfg, schedulerAddresses(cfg), func(string) ipc.ClientOptions {
+		return ipc.ClientOptions{Protocol: yarnpb.MasterProtocol, Auth: []sasl.Mechanism{m.token}}
+	})
 	m.rm.patient.Store(true) // it has just launched us
 	response, err := call(ctx, m.rm, yarnpb.RegisterApplicationMaster, m.registration)
 	if err != nil {

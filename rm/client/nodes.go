@@ -19,6 +19,8 @@ const nodeTimeout = 30 * time.Second
 
 // nodePool keeps a client for each node, since Apache sends a node's token only with the first grant there.
 type nodePool struct {
+	policy ipc.Policy
+
 	mu    sync.Mutex
 	links map[NodeID]nodeLink
 }
@@ -37,7 +39,7 @@ func (p *nodePool) setToken(node NodeID, t Token) {
 	}
 	rolling := newRollingToken(t)
 	p.links[node] = nodeLink{token: rolling, client: ipc.NewClient(ipc.ClientOptions{
-		Address: node.String(), Protocol: yarnpb.NodeProtocol, Auth: []sasl.Mechanism{rolling}, Timeout: nodeTimeout,
+		Address: node.String(), Protocol: yarnpb.NodeProtocol, Auth: []sasl.Mechanism{rolling}, Policy: p.policy, Timeout: nodeTimeout,
 	})}
 }
 

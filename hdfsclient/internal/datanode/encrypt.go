@@ -36,8 +36,8 @@ func encrypt(ctx context.Context, conn net.Conn, key *hdfspb.DataEncryptionKey, 
 	}()
 	_ = conn.SetDeadline(time.Now().Add(timeout)) // It fails only if the rest will.
 	encode, reader := base64.StdEncoding.EncodeToString, bufio.NewReader(conn)
-	exchange := sasl.Private(sasl.Name{Protocol: "hdfs", ServerID: "0"},
-		fmt.Sprintf("%d %s %s", int32(key.GetKeyId()), key.GetBlockPoolId(), encode(key.GetNonce())), encode(key.GetEncryptionKey()))
+	exchange := sasl.Digest(sasl.Name{Protocol: "hdfs", ServerID: "0"},
+		fmt.Sprintf("%d %s %s", int32(key.GetKeyId()), key.GetBlockPoolId(), encode(key.GetNonce())), encode(key.GetEncryptionKey()), sasl.Levels{sasl.Privacy})
 	step := func(prefix, payload []byte, ciphers ...*hdfspb.CipherOption) (*handshakeStep, error) {
 		var reply handshakeStep
 		err := ask(conn, reader, prefix, &handshakeStep{Status: &stepSucceeded, Payload: payload, CipherOption: ciphers}, &reply)
@@ -59,21 +59,21 @@ func encrypt(ctx context.Context, conn net.Conn, key *hdfspb.DataEncryptionKey, 
 	if err != nil {
 		return nil, err
 	}
-	if err := exchange.Finish(proof.GetPayload()); err != nil {
+	layer, err := exchange.Finish(proof.GetPayload())
+	if err != nil {
 		return nil, err
 	}
-	to, from := exchange.Seals()
 	if len(proof.GetCipherOption()) == 0 {
-		return encryptedConn{conn, &unsealer{Seal: from, source: reader}, &sealer{Seal: to, sink: conn}}, nil
+		return encryptedConn{conn, &unsealer{Layer: layer, source: reader}, &sealer{Layer: layer, sink: conn}}, nil
 	}
 	option := proof.GetCipherOption()[0]
-	sending, sendingErr := counterMode(from, option.GetInKey(), option.GetInIv())
-	receiving, receivingErr := counterMode(from, option.GetOutKey(), option.GetOutIv())
+	sending, sendingErr := counterMode(layer, option.GetInKey(), option.GetInIv())
+	receiving, receivingErr := counterMode(layer, option.GetOutKey(), option.GetOutIv())
 	return encryptedConn{conn, cipher.StreamReader{S: receiving, R: reader}, cipher.StreamWriter{S: sending, W: conn}},
 		errors.Join(sendingErr, receivingErr)
 }
 
-func counterMode(seal *sasl.Seal, sealedKey, iv []byte) (cipher.Stream, error) {
+func counterMode(seal sasl.Layer, sealedKey, iv []byte) (cipher.Stream, error) {
 	key, err := seal.Unwrap(sealedKey)
 	if err != nil {
 		return nil, err
@@ -105,7 +105,7 @@ const (
 )
 
 type sealer struct {
-	*sasl.Seal
+	sasl.Layer
 	sink  io.Writer
 	frame []byte
 }
@@ -123,7 +123,7 @@ func (s *sealer) Write(b []byte) (done int, err error) {
 }
 
 type unsealer struct {
-	*sasl.Seal
+	sasl.Layer
 	source        io.Reader
 	frame, unread []byte
 }

@@ -1,6 +1,7 @@
 package sasl
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 	"testing"
@@ -28,10 +29,16 @@ var anyIdentifier = Tokens{
 	},
 }
 
+func start(t *testing.T, offer Name, identifier, password string, levels Levels) ClientExchange {
+	client, err := Token([]byte(identifier), []byte(password)).Start(t.Context(), offer, levels)
+	require.NoError(t, err)
+	return client
+}
+
 func respond(t *testing.T, identifier, password string) (ClientExchange, ServerExchange, []byte) {
 	t.Helper()
-	name, challenge, server := anyIdentifier.Start()
-	client := Token([]byte(identifier), []byte(password)).Start(name)
+	name, challenge, server := anyIdentifier.Start(nil)
+	client := start(t, name, identifier, password, nil)
 	response, err := client.Respond(challenge)
 	require.NoError(t, err)
 	return client, server, response
@@ -42,11 +49,15 @@ func TestEachSideProvesThePassword(t *testing.T) {
 	proof, caller, err := server.Verify(response)
 	require.NoError(t, err)
 	assert.Equal(t, "ann", caller.User)
-	assert.NoError(t, client.Finish(proof))
-	assert.Error(t, client.Finish(nil))
-	assert.Error(t, client.Finish([]byte("rspauth="+strings.Repeat("0", 32))))
+	layer, err := client.Finish(proof)
+	assert.NoError(t, err)
+	assert.Nil(t, layer)
+	for _, wrong := range []string{"", "rspauth=" + strings.Repeat("0", 32)} {
+		_, err = client.Finish([]byte(wrong))
+		assert.Error(t, err)
+	}
 
-	_, _, other := anyIdentifier.Start()
+	_, _, other := anyIdentifier.Start(nil)
 	_, _, err = other.Verify(response)
 	assert.Error(t, err, "a response is good for one challenge")
 }
@@ -60,15 +71,26 @@ func TestOnlyAGenuineTokenLearnsWhyItIsRefused(t *testing.T) {
 	}
 }
 
-func TestADemandForWrappingIsNamed(t *testing.T) {
-	_, err := Token(nil, nil).Start(tokenName).Respond([]byte(`realm="default",nonce="n",qop="auth-conf"`))
-	assert.ErrorContains(t, err, "hadoop.rpc.protection")
+func TestAServerRefusesALevelThatItDidNotOffer(t *testing.T) {
+	name, challenge, server := anyIdentifier.Start(Levels{Privacy})
+	response, err := start(t, name, "ann", "right", nil).Respond(bytes.Replace(challenge, []byte("auth-conf"), []byte("auth"), 1))
+	require.NoError(t, err)
+	_, _, err = server.Verify(response)
+	assert.Equal(t, MismatchError{Client: Levels{Authentication}, Server: Levels{Privacy}}, err)
+}
+
+func TestLevelsAsPeopleWriteThem(t *testing.T) {
+	levels, err := parseLevels(" Privacy,\n authentication ")
+	require.NoError(t, err)
+	assert.Equal(t, Levels{Privacy, Authentication}, levels)
+	_, err = parseLevels("auth-conf")
+	assert.EqualError(t, err, "want one or more of authentication, integrity, privacy")
 }
 
 func TestDirectives(t *testing.T) {
 	fields, err := parseDirectives([]byte(` Realm = "a,\"b\\" ,, qop=auth,empty=""`))
 	require.NoError(t, err)
-	assert.Equal(t, map[string]string{"realm": `a,"b\`, "qop": "auth", "empty": ""}, fields)
+	assert.Equal(t, directives{"realm": `a,"b\`, "qop": "auth", "empty": ""}, fields)
 	for _, bad := range []string{`a`, `a="b`, `a="b"c`, `=b`, "a=" + strings.Repeat("b", maxDigestMessage)} {
 		_, err := parseDirectives([]byte(bad))
 		assert.Error(t, err, bad)
@@ -79,12 +101,12 @@ func FuzzDigestMessages(f *testing.F) {
 	f.Add([]byte(`realm="default",nonce="n\"",qop="auth",charset=utf-8,algorithm=md5-sess`))
 	f.Add([]byte(`username="YW5u",nonce="n",nc=00000001,cnonce="c",digest-uri="/default",response=00,qop=auth`))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		name, _, server := anyIdentifier.Start()
+		name, _, server := anyIdentifier.Start(nil)
 		_, caller, err := server.Verify(message)
 		require.Error(t, err)
 		require.Nil(t, caller)
 
-		response, err := Token([]byte("ann"), []byte("right")).Start(name).Respond(message)
+		response, err := start(t, name, "ann", "right", nil).Respond(message)
 		if err == nil && len(response) <= maxDigestMessage {
 			challenge, _ := parseDirectives(message)
 			echoed, err := parseDirectives(response)

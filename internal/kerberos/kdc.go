@@ -1,0 +1,75 @@
+package kerberos
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bobbin/bobbin/internal/ports"
+)
+
+const (
+	// kdcTimeout leaves time to try another within the 10 s that a server gives a client to authenticate.
+	kdcTimeout = 3 * time.Second
+	maxReply   = 1 << 20
+)
+
+// kdcs returns the addresses of a realm's KDCs, in the order in which to try them.
+func (p *profile) kdcs(ctx context.Context, realm string) (addresses []string) {
+	for _, address := range p.values["realms "+realm+" kdc"] {
+		address = strings.TrimPrefix(address, "tcp/")
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			address = net.JoinHostPort(strings.Trim(address, "[]"), "88")
+		}
+		addresses = append(addresses, address)
+	}
+	if addresses == nil && p.mayLookUpKDCs() {
+		_, records, _ := net.DefaultResolver.LookupSRV(ctx, "kerberos", "tcp", realm+".") // none is an answer too
+		for _, record := range records {
+			addresses = append(addresses, net.JoinHostPort(record.Target, strconv.Itoa(int(record.Port))))
+		}
+	}
+	return addresses
+}
+
+// send returns the reply of the first of a realm's KDCs that gives one.
+func (p *profile) send(ctx context.Context, client principal, realm string, request []byte) ([]byte, error) {
+	var failures []string
+	for _, address := range p.kdcs(ctx, realm) {
+		reply, err := roundTrip(ctx, address, request)
+		if err == nil {
+			return reply, nil
+		}
+		failures = append(failures, err.Error())
+	}
+	if failures == nil {
+		return nil, fault(BadConfiguration, "list one under [realms], or name another file in KRB5_CONFIG", "%s names no KDC of the realm %q, which %s needs", p.files, realm, client)
+	}
+	return nil, fault(Unreachable, "start it, open its TCP port, or correct "+p.files, "%s cannot reach a KDC of %s: %s", client, realm, strings.Join(failures, ", "))
+}
+
+func roundTrip(ctx context.Context, address string, request []byte) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, kdcTimeout)
+	defer cancel()
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
+	if _, err := conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(request))), request...)); err != nil {
+		return nil, err
+	}
+	var size uint32
+	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
+		return nil, fmt.Errorf("%s does not answer: %w", address, err)
+	}
+	if size > maxReply {
+		return nil, fmt.Errorf("%s does not answer as a KDC does", address)
+	}
+	return ports.ReadClaimed(conn, int(size))
+}
