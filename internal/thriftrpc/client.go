@@ -102,7 +102,7 @@ func (c *Client) roundTrip(ctx context.Context, request []byte) ([]byte, error) 
 	}
 	// Closing the link is how the server learns that the caller has given up.
 	keep := context.AfterFunc(ctx, func() { l.close(ctx.Err()) })
-	if err := writeFrame(l.conn, request); err != nil {
+	if err := l.write(request); err != nil {
 		l.close(err)
 	}
 	select {
@@ -132,11 +132,16 @@ func (c *Client) take(ctx context.Context) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := handshake(ctx, conn, func() error { return introduce(conn, c.opts.Identity, c.opts.Keys()) }); err != nil {
+	var s seals
+	err = handshake(ctx, conn, func() (err error) {
+		s, err = introduce(conn, c.opts.Identity, c.opts.Keys())
+		return err
+	})
+	if err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	return newLink(c.open, conn), nil
+	return newLink(c.open, conn, s), nil
 }
 
 func (c *Client) takeIdle() *link {

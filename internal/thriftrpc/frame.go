@@ -60,24 +60,31 @@ func checkSize(size int64, limit int) error {
 // breaks, whether it is idle or in a call.
 type link struct {
 	conn   net.Conn
+	seals  seals
 	frames chan []byte
 	alive  context.Context // ends when the connection does, with the reason as its cause
 	close  context.CancelCauseFunc
 }
 
 // newLink takes over conn and closes it when ctx ends.
-func newLink(ctx context.Context, conn net.Conn) *link {
-	l := &link{conn: conn, frames: make(chan []byte)}
+func newLink(ctx context.Context, conn net.Conn, s seals) *link {
+	l := &link{conn: conn, seals: s, frames: make(chan []byte)}
 	l.alive, l.close = context.WithCancelCause(ctx)
 	context.AfterFunc(l.alive, func() { _ = conn.Close() })
 	go l.read()
 	return l
 }
 
+// write sends a message, which it overwrites.
+func (l *link) write(message []byte) error { return writeFrame(l.conn, l.seals.out.close(message)) }
+
 func (l *link) read() {
 	r := bufio.NewReader(l.conn)
 	for {
-		frame, err := readFrame(r, MaxMessageSize)
+		frame, err := readFrame(r, MaxMessageSize+sealSize)
+		if err == nil {
+			frame, err = l.seals.in.open(frame)
+		}
 		if err != nil {
 			l.close(fmt.Errorf("connection lost: %w", err))
 			return

@@ -36,9 +36,10 @@ func FuzzHandshake(f *testing.F) {
 				io.Writer
 			}{bytes.NewReader(data), io.Discard}
 		}
-		_, _, err := admit(peer(), keysOf)
+		_, _, _, err := admit(peer(), keysOf)
 		require.Error(t, err)
-		require.Error(t, introduce(peer(), "ann", keysOf("ann")))
+		_, err = introduce(peer(), "ann", keysOf("ann"))
+		require.Error(t, err)
 	})
 }
 

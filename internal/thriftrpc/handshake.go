@@ -19,8 +19,10 @@ import (
 //	server: nonce
 //	client: HMAC-SHA256(key, "client", both frames above), for each of its keys
 //	server: HMAC-SHA256(key, "server", both frames above) for a key that both have, or nothing if it refuses
+//
+// The key of each direction is such an HMAC too, with a role of its own.
 const (
-	greeting          = "bobbin-thrift/1\n"
+	greeting          = "bobbin-thrift/2\n"
 	nonceSize         = 32
 	maxHandshakeFrame = 4 << 10
 	handshakeTimeout  = 10 * time.Second
@@ -51,14 +53,14 @@ func exchange(conn io.ReadWriter, payload []byte) ([]byte, error) {
 }
 
 // introduce is the client's side of the handshake.
-func introduce(conn io.ReadWriter, identity string, keys [][]byte) error {
+func introduce(conn io.ReadWriter, identity string, keys [][]byte) (seals, error) {
 	hello := slices.Concat([]byte(greeting), newNonce(), []byte(identity))
 	challenge, err := exchange(conn, hello)
 	if err != nil {
-		return fmt.Errorf("no Bobbin Thrift service answered: %w", err)
+		return seals{}, fmt.Errorf("no Bobbin Thrift service answered: %w", err)
 	}
 	if len(challenge) != nonceSize {
-		return errors.New("the answer is not that of a Bobbin Thrift service")
+		return seals{}, errors.New("the answer is not that of a Bobbin Thrift service")
 	}
 	var proofs []byte
 	for _, key := range keys {
@@ -67,41 +69,44 @@ func introduce(conn io.ReadWriter, identity string, keys [][]byte) error {
 	answer, err := exchange(conn, proofs)
 	switch {
 	case err != nil:
-		return fmt.Errorf("handshake: %w", err)
+		return seals{}, fmt.Errorf("handshake: %w", err)
 	case len(answer) == 0:
-		return fmt.Errorf("%w: the server does not accept the key of %q", ErrAuthentication, identity)
-	case !slices.ContainsFunc(keys, func(key []byte) bool { return hmac.Equal(answer, proof(key, "server", hello, challenge)) }):
-		return fmt.Errorf("%w: the server does not know the key of %q", ErrAuthentication, identity)
+		return seals{}, fmt.Errorf("%w: the server does not accept the key of %q", ErrAuthentication, identity)
 	}
-	return nil
+	for _, key := range keys {
+		if hmac.Equal(answer, proof(key, "server", hello, challenge)) {
+			return newSeals(key, toServer, toClient, hello, challenge), nil
+		}
+	}
+	return seals{}, fmt.Errorf("%w: the server does not know the key of %q", ErrAuthentication, identity)
 }
 
 // admit is the server's side. It returns the key that the client has proved.
 // A client cannot tell an unknown identity from a wrong key.
-func admit(conn io.ReadWriter, keys func(identity string) [][]byte) (identity string, key []byte, err error) {
+func admit(conn io.ReadWriter, keys func(identity string) [][]byte) (identity string, key []byte, _ seals, err error) {
 	hello, err := readFrame(conn, maxHandshakeFrame)
 	if err != nil {
-		return "", nil, err
+		return "", nil, seals{}, err
 	}
 	rest, ok := bytes.CutPrefix(hello, []byte(greeting))
 	if !ok || len(rest) < nonceSize {
-		return "", nil, errors.New("not a Bobbin Thrift client of this version")
+		return "", nil, seals{}, errors.New("not a Bobbin Thrift client of this version")
 	}
 	identity = string(rest[nonceSize:])
 	challenge := newNonce()
 	proofs, err := exchange(conn, challenge)
 	if err != nil {
-		return "", nil, err
+		return "", nil, seals{}, err
 	}
 	for _, key := range keys(identity) {
 		want := proof(key, "client", hello, challenge)
 		for given := range slices.Chunk(proofs, sha256.Size) {
 			if len(key) > 0 && hmac.Equal(given, want) {
-				return identity, key, writeFrame(conn, proof(key, "server", hello, challenge))
+				return identity, key, newSeals(key, toClient, toServer, hello, challenge), writeFrame(conn, proof(key, "server", hello, challenge))
 			}
 		}
 	}
-	return "", nil, errors.Join(fmt.Errorf("%w for %.200q", ErrAuthentication, identity), writeFrame(conn, nil))
+	return "", nil, seals{}, errors.Join(fmt.Errorf("%w for %.200q", ErrAuthentication, identity), writeFrame(conn, nil))
 }
 
 // handshake runs one side of the handshake, and closes conn if that takes too long or ctx ends first.

@@ -117,14 +117,15 @@ func (s *Server) greet(conn net.Conn, known func()) {
 	defer conn.Close()
 	var identity string
 	var key []byte
+	var sealed seals
 	err := handshake(s.open, conn, func() (err error) {
-		identity, key, err = admit(conn, s.options.Keys)
+		identity, key, sealed, err = admit(conn, s.options.Keys)
 		return err
 	})
 	known()
 	switch {
 	case err == nil:
-		s.serve(conn, identity, key)
+		s.serve(conn, identity, key, sealed)
 	case errors.Is(err, ErrAuthentication):
 		s.options.Refused(conn.RemoteAddr(), err)
 	default:
@@ -133,8 +134,8 @@ func (s *Server) greet(conn net.Conn, known func()) {
 }
 
 // serve answers one connection's calls in turn, for as long as the identity has the key that it proved.
-func (s *Server) serve(conn net.Conn, identity string, key []byte) {
-	l := newLink(context.Background(), conn)
+func (s *Server) serve(conn net.Conn, identity string, key []byte, sealed seals) {
+	l := newLink(context.Background(), conn, sealed)
 	defer l.close(nil)
 	ctx, cancel := context.WithCancel(context.WithValue(l.alive, peerKey{}, peer{identity, conn.RemoteAddr()}))
 	defer cancel()
@@ -157,7 +158,7 @@ func (s *Server) serve(conn net.Conn, identity string, key []byte) {
 				s.options.Log.Error("a Thrift call failed", "identity", identity, "err", err)
 				return
 			}
-			if conn.SetWriteDeadline(time.Now().Add(replyTimeout)) != nil || writeFrame(conn, reply) != nil {
+			if conn.SetWriteDeadline(time.Now().Add(replyTimeout)) != nil || l.write(reply) != nil {
 				return
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -102,6 +103,31 @@ func TestConcurrentCallsGetTheirOwnRepliesAndIdentities(t *testing.T) {
 	calls.Wait()
 }
 
+func TestMessagesAreHiddenAndHoldOnlyOnceAndOneWay(t *testing.T) {
+	client, server := net.Pipe()
+	defer client.Close()
+	admitted := make(chan seals)
+	go func() {
+		_, _, s, _ := admit(server, keysOf)
+		admitted <- s
+	}()
+	near, err := introduce(client, "ann", keysOf("ann"))
+	require.NoError(t, err)
+	far := <-admitted
+	go func() { _ = (&link{conn: client, seals: near}).write([]byte("a password")) }()
+	frame, err := readFrame(server, MaxMessageSize)
+	require.NoError(t, err)
+	assert.NotContains(t, string(frame), "password")
+
+	_, err = near.in.open(slices.Clone(frame))
+	assert.Error(t, err, "sent back")
+	message, err := far.in.open(slices.Clone(frame))
+	require.NoError(t, err)
+	assert.Equal(t, "a password", string(message))
+	_, err = far.in.open(frame)
+	assert.Error(t, err, "sent again")
+}
+
 func TestServicesShareAPort(t *testing.T) {
 	mux := thrift.NewTMultiplexedProcessor()
 	mux.RegisterProcessor("echo", echo)
@@ -159,7 +185,8 @@ func TestClientRefusesAServerThatOnlyEchoesItsProof(t *testing.T) {
 		clientProof, _ := exchange(server, newNonce())
 		_ = writeFrame(server, clientProof)
 	}()
-	assert.ErrorIs(t, introduce(client, "ann", keysOf("ann")), ErrAuthentication)
+	_, err := introduce(client, "ann", keysOf("ann"))
+	assert.ErrorIs(t, err, ErrAuthentication)
 }
 
 func TestSilentPeerIsDropped(t *testing.T) {
@@ -167,7 +194,7 @@ func TestSilentPeerIsDropped(t *testing.T) {
 		client, server := net.Pipe()
 		defer client.Close()
 		assert.Equal(t, errHandshakeTimeout, handshake(t.Context(), server, func() error {
-			_, _, err := admit(server, keysOf)
+			_, _, _, err := admit(server, keysOf)
 			return err
 		}))
 	})
@@ -176,7 +203,7 @@ func TestSilentPeerIsDropped(t *testing.T) {
 func TestIdleConnectionIsClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, server := net.Pipe()
-		go (&Server{open: t.Context()}).serve(server, "ann", nil)
+		go (&Server{open: t.Context()}).serve(server, "ann", nil, seals{})
 		_, err := client.Read(make([]byte, 1))
 		assert.ErrorIs(t, err, io.EOF)
 	})
