@@ -10,6 +10,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ipc"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
 	"github.com/bobbin/bobbin/internal/token"
@@ -44,18 +45,21 @@ type Caller struct {
 // guard knows who a caller is and what it may do, and keeps the audit log.
 // Every port asks it, so that each rule is written once.
 type guard struct {
-	secret token.Secret
-	state  *monitor
-	tokens *registry.Registry
-	trail  *audit.Log
-	log    *slog.Logger
+	secret   token.Secret
+	acceptor *kerberos.Acceptor // nil without Kerberos
+	policy   ipc.Policy
+	state    *monitor
+	tokens   *registry.Registry
+	trail    *audit.Log
+	log      *slog.Logger
 
 	users           *access.Directory
 	admins, viewers access.List
 	trustsClaims    bool
 }
 
-func newGuard(c *conf.Config, secret token.Secret, state *monitor, log *slog.Logger) (*guard, error) {
+func newGuard(opts Options, state *monitor) (*guard, error) {
+	c, log := opts.Conf, opts.Log
 	tokens, err := registry.Open(c, tokenStore{state})
 	if err != nil {
 		return nil, err
@@ -65,7 +69,8 @@ func newGuard(c *conf.Config, secret token.Secret, state *monitor, log *slog.Log
 		return nil, err
 	}
 	g := &guard{
-		secret: secret, state: state, tokens: tokens, trail: trail, log: log, users: access.NewDirectory(c),
+		secret: opts.Secret, acceptor: opts.acceptor, policy: ipc.PolicyOf(c),
+		state: state, tokens: tokens, trail: trail, log: log, users: access.NewDirectory(c),
 		admins: access.Parse(adminACL.Get(c)), viewers: access.Parse(viewersACL.Get(c)), trustsClaims: trustClaimedUsers.Get(c),
 	}
 	if g.admins.IsEveryone() {
@@ -79,10 +84,15 @@ func newGuard(c *conf.Config, secret token.Secret, state *monitor, log *slog.Log
 
 // clientPort says whom the clients' port admits.
 func (g *guard) clientPort() ipc.ServerOptions {
-	return ipc.ServerOptions{
-		Auth: token.Accept(g.secret, g.tokens.Check), TrustClaimedUser: g.trustsClaims,
+	options := ipc.ServerOptions{
+		Auth: token.Accept(g.secret, g.tokens.Check), Protection: g.policy.Protection, TrustClaimedUser: g.trustsClaims,
 		Refusal: "you need a valid token: " + howToGetToken, Refused: g.refused("clients"), Log: g.log,
 	}
+	if g.acceptor != nil {
+		options.Auth = append(options.Auth, g.acceptor)
+		options.Refusal = "this ResourceManager takes a token, or a ticket from kinit if hadoop.security.authentication is kerberos"
+	}
+	return options
 }
 
 // nodePort says whom the port of nodes and operators admits: whoever has the secret.

@@ -22,10 +22,11 @@ type masterService struct {
 
 func (s *masterService) serve(p port, log *slog.Logger) io.Closer {
 	server := ipc.NewServer(ipc.ServerOptions{
-		Auth:    token.Accept[token.AMRM](s.tokens.secret, nil),
-		Refusal: "this port is for masters, which get their token from the ResourceManager that starts them",
-		Refused: s.guard.refused("masters"),
-		Log:     log,
+		Auth:       token.Accept[token.AMRM](s.tokens.secret, nil),
+		Protection: s.guard.policy.Protection,
+		Refusal:    "this port is for masters, which get their token from the ResourceManager that starts them",
+		Refused:    s.guard.refused("masters"),
+		Log:        log,
 	})
 	handle(server, yarnpb.RegisterApplicationMaster, s.register)
 	handle(server, yarnpb.Allocate, s.allocate)

@@ -4,7 +4,7 @@
 // All decisions are made in internal/core and internal/scheduler, which do no I/O.
 // This package puts them behind one lock and three ports:
 //
-//   - clients, with a user's token, speak YARN's client protocol;
+//   - clients, with a user's token or Kerberos ticket, speak YARN's client protocol;
 //   - masters, with their attempt's token, speak YARN's master protocol;
 //   - nodes, with the cluster's secret, speak the Thrift service nodeapi, and
 //     operators, with the same secret, adminapi.
@@ -26,6 +26,7 @@ import (
 	"log/slog"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/rm/store"
 )
@@ -40,6 +41,9 @@ type Options struct {
 	Store store.Open
 	// Web adds routes to the HTTP port, at the start of each term and of each time as a standby. With nil there is no such port.
 	Web func(*Web)
+
+	// acceptor is nil without Kerberos. It outlasts a term, and so does its memory of the proofs that it has seen.
+	acceptor *kerberos.Acceptor
 }
 
 // Addresses are a ResourceManager's ports, each as host:port. Web may be empty.
@@ -62,6 +66,9 @@ func Start(ctx context.Context, opts Options) (*ResourceManager, error) {
 	}
 	id, err := ownID(ctx, opts.Conf)
 	if err != nil {
+		return nil, err
+	}
+	if opts.acceptor, err = newAcceptor(opts.Conf, id); err != nil {
 		return nil, err
 	}
 	var place store.Place

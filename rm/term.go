@@ -45,7 +45,7 @@ func activate(ctx context.Context, opts Options, s settings, held store.Store) (
 			return nil, err
 		}
 	}
-	guard, err := newGuard(opts.Conf, opts.Secret, state, log)
+	guard, err := newGuard(opts, state)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func activate(ctx context.Context, opts Options, s settings, held store.Store) (
 
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	t := &term{addresses: addressesOf(ports), state: state, ports: ports, stop: stop}
-	tokens := issuer{secret: opts.Secret, clusterTime: cluster.ClusterTime()}
+	tokens := issuer{secret: opts.Secret, clusterTime: cluster.ClusterTime(), policy: guard.policy}
 	masters := launcher{state: state, tokens: tokens, schedulerAddresses: []string{masterPort.address}}
 	if keys.RMIDs(opts.Conf) != nil {
 		others := slices.DeleteFunc(keys.RMAddresses(opts.Conf, keys.RMSchedulerAddress), func(a string) bool { return a == masterPort.address })

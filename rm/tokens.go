@@ -13,6 +13,7 @@ import (
 type issuer struct {
 	secret      token.Secret
 	clusterTime int64
+	policy      ipc.Policy
 }
 
 // master lets a master call the ResourceManager.
@@ -29,7 +30,7 @@ func (i issuer) node(k core.Container) token.Token {
 
 // dial returns a client of the container's node, which calls as the container's attempt.
 func (i issuer) dial(k core.Container) *ipc.Client {
-	return ipc.NewClient(ipc.ClientOptions{Address: k.Node.String(), Protocol: yarnpb.NodeProtocol, Auth: i.node(k).Auth()})
+	return ipc.NewClient(ipc.ClientOptions{Address: k.Node.String(), Protocol: yarnpb.NodeProtocol, Auth: i.node(k).Auth(), Policy: i.policy})
 }
 
 // container lets its holder start the container.

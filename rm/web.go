@@ -49,7 +49,9 @@ func (opts Options) withWeb(addresses ...conf.Key[string]) []conf.Key[string] {
 }
 
 func (w *Web) serve(p port, opts Options) io.Closer {
-	return w.start(p, opts, httpd.Options{Authenticate: w.authenticate, Audit: w.guard.auditRequest, Metrics: w.metrics})
+	return w.start(p, opts, httpd.Options{
+		Authenticate: w.authenticate, Negotiate: opts.negotiator(httpd.SessionLifetime), Audit: w.guard.auditRequest, Metrics: w.metrics,
+	})
 }
 
 func (w *Web) start(p port, opts Options, options httpd.Options) io.Closer {

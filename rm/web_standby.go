@@ -18,6 +18,8 @@ const (
 	probeTimeout = 2 * time.Second
 	// probeReuse bounds how often requests, which anyone may send, make a standby call its peers.
 	probeReuse = time.Second
+	// checkTime is the life of a token that stands for a ticket. It is short, since the token travels to the active ResourceManager.
+	checkTime = 10 * time.Second
 )
 
 // serveStandby serves the HTTP port while this ResourceManager is not the active one.
@@ -27,9 +29,10 @@ func serveStandby(p port, opts Options) io.Closer {
 		Authenticate: func(ctx context.Context, bearer string) (httpd.Caller, error) {
 			return rmweb.Authenticate(ctx, opts.Conf, opts.Secret, bearer)
 		},
-		Ready:   func() error { return errors.New("this ResourceManager is a standby") },
-		Standby: func() (string, bool) { return others.active(), true },
-		Metrics: func(m *httpd.Metrics) { activeMetric(m, 0) },
+		Negotiate: opts.negotiator(checkTime),
+		Ready:     func() error { return errors.New("this ResourceManager is a standby") },
+		Standby:   func() (string, bool) { return others.active(), true },
+		Metrics:   func(m *httpd.Metrics) { activeMetric(m, 0) },
 	})
 }
 

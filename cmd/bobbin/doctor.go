@@ -12,9 +12,10 @@ func doctorCommand(options *mr.Options) *cobra.Command {
 		GroupID: clusterGroup,
 		Use:     "doctor",
 		Short:   "Check the configuration, HDFS and the cluster, and say how to fix what is wrong",
-		Long: `Check the configuration, HDFS, the ResourceManager, each node's disks and clock,
-the paths from node to node and to the DataNodes, and whether the names of nodes
-and DataNodes match. The exit status is 1 if there is a fault, and 0 for warnings alone.`,
+		Long: `Check the configuration, your Kerberos ticket and the keytabs on this machine,
+HDFS, the ResourceManager, each node's disks and clock, the paths from node to
+node and to the DataNodes, and whether the names of nodes and DataNodes match.
+The exit status is 1 if there is a fault, and 0 for warnings alone.`,
 		Example: "  bobbin doctor --conf-dir /etc/bobbin",
 		Args:    cobra.NoArgs,
 	}

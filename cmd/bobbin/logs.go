@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"text/tabwriter"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/bobbin/bobbin/cmd/bobbin/internal/logcat"
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/rmweb"
 	mr "github.com/bobbin/bobbin/mapreduce"
 )
 
@@ -68,9 +68,7 @@ The flags of 'yarn logs' work too, and give its layout.`,
 		}
 		printer := &logcat.Printer{
 			Choice: choice, Size: *size, Hadoop: len(args) == 0 && !*follow, Out: cmd.OutOrStdout(), Remark: cmd.ErrOrStderr(),
-			Get: func(ctx context.Context, path string) (*http.Response, error) {
-				return webRequest(ctx, cfg, http.MethodGet, path)
-			},
+			Get: rmweb.AsUser(cfg).Get,
 		}
 		switch {
 		case *list || *asJSON:

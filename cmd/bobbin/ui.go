@@ -1,21 +1,14 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/rmweb"
-	"github.com/bobbin/bobbin/internal/token"
 	mr "github.com/bobbin/bobbin/mapreduce"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 )
 
 func uiCommand(options *mr.Options) *cobra.Command {
@@ -36,18 +29,14 @@ The link holds no token. It works once, so it is of no use in a browser's histor
 			if err != nil {
 				return err
 			}
-			response, err := webRequest(cmd.Context(), cfg, http.MethodPost, httpd.SignInCodesPath)
+			var signIn httpd.SignInCode
+			address, err := rmweb.AsUser(cfg).Post(cmd.Context(), httpd.SignInCodesPath, &signIn)
 			if err != nil {
 				return err
 			}
-			defer response.Body.Close()
-			var signIn httpd.SignInCode
-			if err := json.NewDecoder(response.Body).Decode(&signIn); err != nil {
-				return fmt.Errorf("%s is not Bobbin's ResourceManager: %w", response.Request.URL.Host, err)
-			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "This link signs you in once, within %.0f minutes:\n", httpd.CodeLifetime.Minutes())
 			// A browser sends no fragment, so the code reaches no proxy's log, and a preview of the link does not use it up.
-			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/#%s?code=%s\n", response.Request.URL.Host, page, signIn.Code)
+			fmt.Fprintf(cmd.OutOrStdout(), "http://%s/#%s?code=%s\n", address, page, signIn.Code)
 			return nil
 		},
 	}
@@ -64,19 +53,4 @@ func pageOf(args []string) (string, error) {
 		return "/jobs/" + args[0], nil
 	}
 	return "", fmt.Errorf("%q is not the id of an application or a job", args[0])
-}
-
-// webRequest calls the active ResourceManager's HTTP port with the user's token.
-func webRequest(ctx context.Context, cfg *conf.Config, method, path string) (*http.Response, error) {
-	if !cluster.IsConfigured(cfg) {
-		return nil, errors.New("no ResourceManager is configured: pass --conf-dir, or set HADOOP_CONF_DIR")
-	}
-	own, found, err := token.FindUser(cfg)
-	if err != nil {
-		return nil, err
-	}
-	if !found {
-		return nil, fmt.Errorf("this needs Bobbin's ResourceManager, and your token for it: set %s to the file that `bobbin token create` made", token.FileVariable)
-	}
-	return rmweb.Request(ctx, cfg, own.Bearer(), method, path)
 }

@@ -25,9 +25,11 @@ type Options struct {
 	Settings hadoop.Settings
 	// ZooKeeper, if not nil, gives the cluster an active and a standby ResourceManager.
 	ZooKeeper *hadoop.ZooKeeper
-	Java      bool   // tell the nodes where the Java and Hadoop of HDFS are
-	Binary    string // empty for the one that Build made
-	Dir       string // empty for a new one; Close removes it
+	// KDC is the one that the daemons use. The default is that of HDFS, if it has one.
+	KDC    *hadoop.KDC
+	Java   bool   // tell the nodes where the Java and Hadoop of HDFS are
+	Binary string // empty for the one that Build made
+	Dir    string // empty for a new one; Close removes it
 }
 
 // Cluster is `bobbin rm` and some `bobbin nm`, running. Its embedded [CLI] is that of the cluster's owner.
@@ -53,6 +55,12 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if opts.KDC == nil && opts.HDFS != nil {
+		opts.KDC = opts.HDFS.KDC
+	}
+	if opts.KDC != nil {
+		c.CLI = c.With(opts.KDC.Env("")...)
 	}
 	if err := c.start(ctx, opts); err != nil {
 		return nil, errors.Join(err, c.Close())

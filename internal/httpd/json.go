@@ -58,7 +58,7 @@ func writeError(w http.ResponseWriter, err error) {
 	e.Message, e.Exception = err.Error(), cmp.Or(exceptions[status], "WebAppException")
 	e.JavaClassName = "org.apache.hadoop.yarn.webapp." + e.Exception
 	if status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Add("WWW-Authenticate", "Bearer")
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)

@@ -4,7 +4,8 @@
 // user's token, or a browser's session, as "Authorization: Bearer". The token is
 // checked at every request, so a session ends when its token does. There are no
 // cookies: a browser sends them to every port of a host, and users' containers
-// may listen on the same host as a daemon.
+// may listen on the same host as a daemon. A server may also trade a Kerberos
+// ticket, sent as "Authorization: Negotiate", for a token.
 //
 // A local route is about the process itself, such as its health. A standby daemon
 // serves those, and redirects the rest to the active one.
@@ -15,6 +16,7 @@ package httpd
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"io"
 	"log/slog"
@@ -72,6 +74,8 @@ type Options struct {
 	// Authenticate says whose a token is. Its error is a 401, unless [Errorf] made it.
 	// The caller in its context has only From.
 	Authenticate func(ctx context.Context, bearer string) (Caller, error)
+	// Negotiate trades a request's proof by Kerberos for a user's token. It also returns the server's own proof.
+	Negotiate func(proof []byte) (bearer string, reply []byte, err error)
 	// Audit is told of each request that fails to authenticate, and of each for an administrators' route,
 	// with a nil refusal if that is served. By default the refusals are logged.
 	Audit func(caller Caller, route string, refusal error)
@@ -242,7 +246,7 @@ func (s *Server) serve(route Route, h Handler, w http.ResponseWriter, r *http.Re
 	if route.Access == Public {
 		return h(w, r)
 	}
-	caller, err := s.authenticate(r)
+	caller, err := s.authenticate(w, r)
 	if err != nil {
 		return withStatus(http.StatusUnauthorized, err)
 	}
@@ -262,10 +266,37 @@ func (s *Server) serve(route Route, h Handler, w http.ResponseWriter, r *http.Re
 	return h(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
 }
 
-func (s *Server) authenticate(r *http.Request) (caller Caller, err error) {
-	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if bearer = strings.TrimSpace(bearer); !strings.EqualFold(scheme, "Bearer") || bearer == "" {
-		return Caller{}, errors.New(`this needs the header "Authorization: Bearer TOKEN", with the token that 'bobbin token bearer' prints; for a browser, run 'bobbin ui'`)
+// bearerOf returns the token or the session that a request has, or that its ticket is worth.
+func (s *Server) bearerOf(w http.ResponseWriter, r *http.Request) (string, error) {
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	switch credential = strings.TrimSpace(credential); {
+	case strings.EqualFold(scheme, "Bearer") && credential != "":
+		return credential, nil
+	case s.options.Negotiate == nil:
+		return "", errors.New(`this needs the header "Authorization: Bearer TOKEN", with the token that 'bobbin token bearer' prints; for a browser, run 'bobbin ui'`)
+	case !strings.EqualFold(scheme, "Negotiate"):
+		w.Header().Set("WWW-Authenticate", "Negotiate")
+		return "", errors.New("this needs Kerberos, as 'curl --negotiate -u :' sends it after kinit, or a token; for a browser, run 'bobbin ui'")
+	}
+	// A browser may add a ticket by itself, to a request that any site's page has made.
+	if err := new(http.CrossOriginProtection).Check(r); err != nil {
+		return "", err
+	}
+	proof, err := base64.StdEncoding.DecodeString(credential)
+	if err != nil {
+		return "", errors.New("what follows Negotiate is not base64")
+	}
+	bearer, reply, err := s.options.Negotiate(proof)
+	if err == nil {
+		w.Header().Set("WWW-Authenticate", "Negotiate "+base64.StdEncoding.EncodeToString(reply))
+	}
+	return bearer, err
+}
+
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (caller Caller, err error) {
+	bearer, err := s.bearerOf(w, r)
+	if err != nil {
+		return Caller{}, err
 	}
 	inSession := s.sessions != nil && strings.HasPrefix(bearer, sessionPrefix)
 	if inSession {

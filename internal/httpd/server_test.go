@@ -142,7 +142,7 @@ func TestCodesAndSessionsExpire(t *testing.T) {
 	assert.Equal(t, http.StatusOK, r.send("POST "+SignInCodesPath, "ann", "").status)
 	assert.Equal(t, http.StatusOK, r.send("GET /api/caller", session, "").status)
 
-	r.ahead.Store(int64(sessionLifetime + time.Minute))
+	r.ahead.Store(int64(SessionLifetime + time.Minute))
 	assert.Contains(t, r.send("GET /api/caller", session, "").body, "expired")
 }
 

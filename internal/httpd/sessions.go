@@ -20,8 +20,10 @@ const SignInCodesPath = "/api/sign-in-codes"
 // CodeLifetime is how long a [SignInCode] can be used.
 const CodeLifetime = 5 * time.Minute
 
+// SessionLifetime is how long a browser stays signed in, at most.
+const SessionLifetime = 12 * time.Hour
+
 const (
-	sessionLifetime = 12 * time.Hour
 	maxCodesPerUser = 32
 	// sessionPrefix has a dot, which no encoded token has.
 	sessionPrefix = "session."
@@ -98,7 +100,7 @@ func (s *sessions) serveSession(w http.ResponseWriter, r *http.Request) error {
 	if s.now().After(p.expires) {
 		return Errorf(http.StatusUnauthorized, "this sign-in link has been used, or has expired")
 	}
-	content := append(binary.BigEndian.AppendUint64(nil, uint64(s.now().Add(sessionLifetime).Unix())), p.Bearer...)
+	content := append(binary.BigEndian.AppendUint64(nil, uint64(s.now().Add(SessionLifetime).Unix())), p.Bearer...)
 	session := sessionPrefix + base64.RawURLEncoding.EncodeToString(s.seal.Seal(nil, nil, content, nil))
 	return WriteJSON(w, r, map[string]string{"session": session, "user": p.User})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 )
 
@@ -92,6 +93,8 @@ func FromEnvironment() (Credentials, error) {
 // FindUser returns a client's token for the ResourceManager. It looks in the
 // file that bobbin.token.file names, or else in the environment's credentials
 // and then the configuration directory. On Apache YARN, finding none is normal.
+//
+// The directory's token is passed over if the ResourceManager takes Kerberos: whoever has run kinit means to be that principal.
 func FindUser(c *conf.Config) (t Token, found bool, err error) {
 	if path := keys.TokenFile.Get(c); path != "" {
 		if t, err = readUser(path); err != nil {
@@ -100,7 +103,7 @@ func FindUser(c *conf.Config) (t Token, found bool, err error) {
 		return t, true, nil
 	}
 	inherited, err := FromEnvironment()
-	if t, found = inherited.Find(KindUser); found || err != nil || c.Dir() == "" {
+	if t, found = inherited.Find(KindUser); found || err != nil || c.Dir() == "" || kerberos.ResourceManager.IsSet(c) {
 		return t, found, err
 	}
 	t, err = readUser(filepath.Join(c.Dir(), UserFileName))

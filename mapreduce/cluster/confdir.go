@@ -94,9 +94,7 @@ func WriteToken(path string, t token.Token) error {
 }
 
 // IsConfigured reports whether cfg names a ResourceManager.
-func IsConfigured(cfg *conf.Config) bool {
-	return keys.RMHostname.IsSet(cfg) || keys.RMAddress.IsSet(cfg) || keys.RMHighAvailability.Get(cfg)
-}
+func IsConfigured(cfg *conf.Config) bool { return keys.NamesRM(cfg) }
 
 // Configure writes a new cluster's site files, its secret and its owner's token into dir.
 // It refuses a directory that has site files or a secret.

@@ -2,10 +2,8 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -17,8 +15,6 @@ import (
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/rmweb"
-	"github.com/bobbin/bobbin/internal/token"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/mrappmaster/placement"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 	"github.com/bobbin/bobbin/rm/client"
@@ -32,7 +28,7 @@ const (
 
 func (f *Findings) checkCluster(ctx context.Context, cfg *conf.Config) {
 	c := f.check("ResourceManager")
-	if !cluster.IsConfigured(cfg) {
+	if !keys.NamesRM(cfg) {
 		f.checkFiles(ctx, cfg, "")
 		c.otherwise("none is configured, so jobs run on an embedded cluster")
 		return
@@ -41,16 +37,16 @@ func (f *Findings) checkCluster(ctx context.Context, cfg *conf.Config) {
 	user, isBobbin, err := greet(ctx, cfg)
 	f.checkFiles(ctx, cfg, user)
 	if err != nil {
-		c.add(Fault, fmt.Sprintf("start 'bobbin rm' at %s, or correct %s; if it refuses you, get a token from its administrator", addresses, keys.RMAddress.Name), "%v", err)
+		c.fail(fmt.Sprintf("start 'bobbin rm' at %s, or correct %s; if it refuses you, get a token from its administrator", addresses, keys.RMAddress.Name), err)
 		return
 	}
 	if !isBobbin {
 		c.otherwise("Apache YARN at %s takes %s; its nodes are not checked", addresses, user)
 		return
 	}
-	report, err := fetchReport(ctx, cfg)
-	if err != nil {
-		c.add(Fault, fmt.Sprintf("correct %s, or open that port", keys.RMWebAddress.Name), "its HTTP port, which logs and the UI need: %v", err)
+	var report checkup.Report
+	if _, err := rmweb.AsUser(cfg).Post(ctx, checkup.Path, &report); err != nil {
+		c.fail(fmt.Sprintf("correct %s, or open that port", keys.RMWebAddress.Name), fmt.Errorf("its HTTP port, which logs and the UI need: %w", err))
 		return
 	}
 	c.otherwise("Bobbin %s at %s takes %s", report.Version, addresses, user)
@@ -67,20 +63,6 @@ func greet(ctx context.Context, cfg *conf.Config) (user string, isBobbin bool, e
 	defer manager.Close()
 	isBobbin, err = manager.IsBobbin(ctx)
 	return manager.User(), isBobbin, err
-}
-
-func fetchReport(ctx context.Context, cfg *conf.Config) (report checkup.Report, err error) {
-	own, _, err := token.FindUser(cfg)
-	if err != nil {
-		return report, err
-	}
-	response, err := rmweb.Request(ctx, cfg, own.Bearer(), http.MethodPost, checkup.Path)
-	if err != nil {
-		return report, err
-	}
-	defer response.Body.Close()
-	err = json.NewDecoder(response.Body).Decode(&report)
-	return report, err
 }
 
 // judge makes findings of the daemons' facts, which arrived at now.

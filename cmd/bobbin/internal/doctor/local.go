@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 )
 
@@ -22,9 +23,17 @@ const patience = 10 * time.Second
 // Examine runs every check that can be run. cfg is nil if it could not be read, and loadErr says what is wrong with it.
 func Examine(ctx context.Context, cfg *conf.Config, loadErr error) (f Findings) {
 	f.checkConfiguration(cfg, loadErr)
-	if cfg != nil {
-		f.checkCluster(ctx, cfg)
+	if cfg == nil {
+		return f
 	}
+	if kerberos.Enabled(cfg) {
+		loggedIn := f.checkLogin(ctx, cfg)
+		f.checkKeytabs(ctx, cfg)
+		if !loggedIn { // each other check would say so again
+			return f
+		}
+	}
+	f.checkCluster(ctx, cfg)
 	return f
 }
 
@@ -58,7 +67,7 @@ func (f *Findings) checkFiles(ctx context.Context, cfg *conf.Config, user string
 		_, err = files.Stat(ctx, root)
 	}
 	if err != nil {
-		c.add(Fault, fmt.Sprintf("start the NameNode, or set %s to its RPC address, which is the one that 'hdfs getconf -confKey %[1]s' prints", keys.DefaultFS.Name), "%v", err)
+		c.fail(fmt.Sprintf("start the NameNode, or set %s to its RPC address, which is the one that 'hdfs getconf -confKey %[1]s' prints", keys.DefaultFS.Name), err)
 		return
 	}
 	staging, err := files.Resolve(keys.StagingDir.Get(cfg))
