@@ -61,11 +61,12 @@ func (l *lab) try(ctx context.Context, c cell, nth int) (trial, error) {
 	if err != nil {
 		return t, err
 	}
-	choose := l.placers
+	var contenders []contender
 	if c.SlowNode {
-		choose = l.speculators
+		contenders, err = l.speculators(ctx, in)
+	} else {
+		contenders, err = l.placers(ctx, in, nth)
 	}
-	contenders, err := choose(ctx, in, nth)
 	if err != nil {
 		return t, err
 	}
@@ -129,7 +130,7 @@ func (l *lab) visitors(ctx context.Context, in *input, nth int) ([]contender, er
 }
 
 // speculators returns the contenders that differ in how they meet a slow node, and starts what they need.
-func (l *lab) speculators(ctx context.Context, in *input, _ int) (all []contender, err error) {
+func (l *lab) speculators(ctx context.Context, in *input) (all []contender, err error) {
 	if l.shortOfOne == nil {
 		if l.shortOfOne, err = l.startBobbin(ctx, in.Hosts-1); err != nil {
 			return nil, err
