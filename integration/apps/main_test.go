@@ -42,7 +42,7 @@ var (
 func TestMain(m *testing.M) {
 	hadoop.Main(m, bobbin.Build, func(dir string) error {
 		if full {
-			_, _ = installSpark() // its test reports a failure
+			_, _ = hadoop.InstallSpark() // its test reports a failure
 		}
 		return bobbin.BuildCommand(dir, "examples/custommaster")
 	})

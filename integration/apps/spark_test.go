@@ -2,7 +2,6 @@ package apps_test
 
 import (
 	"encoding/json"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,28 +14,20 @@ import (
 	"github.com/bobbin/bobbin/internal/token"
 )
 
-const sparkVersion = "4.3.0"
-
-func installSpark() (python string, err error) {
-	return hadoop.InstallPython("pyspark-"+sparkVersion, "pyspark", "--no-cache-dir", "pyspark=="+sparkVersion)
-}
-
 func TestSparkShufflesAndGrowsAndShrinks(t *testing.T) {
 	needFull(t)
-	python, err := installSpark()
+	spark, err := hadoop.InstallSpark()
 	hadoop.Check(t, err)
-	home, err := exec.Command(python, "-c", "import pyspark; print(pyspark.__path__[0], end='')").Output()
-	require.NoError(t, err)
 
 	for mode, settings := range map[string]hadoop.Settings{
 		"client":  nil, // it ships Spark's jars, as one archive
-		"cluster": {"spark.yarn.jars": "local:" + filepath.Join(string(home), "jars", "*")},
+		"cluster": {"spark.yarn.jars": "local:" + filepath.Join(spark.Home, "jars", "*")},
 	} {
 		t.Run(mode, func(t *testing.T) {
 			s := newSession(t, cluster.Get(t))
 			args := []string{"--master", "yarn", "--deploy-mode", mode}
 			for key, value := range settings.With(hadoop.Settings{
-				"spark.yarn.tags": s.tag, "spark.pyspark.python": python, "spark.yarn.maxAppAttempts": "1",
+				"spark.yarn.tags": s.tag, "spark.pyspark.python": spark.Python, "spark.yarn.maxAppAttempts": "1",
 				"spark.driver.extraJavaOptions": quickJVM, "spark.executor.extraJavaOptions": quickJVM, "spark.yarn.am.extraJavaOptions": quickJVM,
 				"spark.yarn.am.waitTime": "10m", "spark.yarn.scheduler.heartbeat.interval-ms": "200",
 
@@ -46,8 +37,8 @@ func TestSparkShufflesAndGrowsAndShrinks(t *testing.T) {
 			}) {
 				args = append(args, "--conf", key+"="+value)
 			}
-			submit := s.cli.With("SPARK_HOME="+string(home), "JAVA_HOME="+hadoop.Require(t).JavaHome, "SPARK_LOCAL_IP="+hadoop.Localhost, "SPARK_SUBMIT_OPTS="+quickJVM)
-			submit.Binary = filepath.Join(string(home), "bin", "spark-submit")
+			submit := s.cli.With("SPARK_HOME="+spark.Home, "JAVA_HOME="+hadoop.Require(t).JavaHome, "SPARK_LOCAL_IP="+hadoop.Localhost, "SPARK_SUBMIT_OPTS="+quickJVM)
+			submit.Binary = filepath.Join(spark.Home, "bin", "spark-submit")
 			_, err := submit.Run(s.ctx, append(args, "testdata/spark.py", s.write("text", verse), s.dir+"/counts", s.dir+"/report")...)
 			require.NoError(t, err)
 

@@ -49,7 +49,7 @@ var apacheTunings = []struct {
 
 // containerLoop is the row in which one master asks for containers and releases them unused, as fast as it can.
 // Each ResourceManager has one real node, and a cluster of its own.
-func containerLoop(target float64) func(context.Context, *lab) ([]result, error) {
+func containerLoop(target float64) measurement {
 	return func(ctx context.Context, l *lab) ([]result, error) {
 		ours, err := l.loopOnBobbin(ctx)
 		if err != nil {
@@ -62,7 +62,8 @@ func containerLoop(target float64) func(context.Context, *lab) ([]result, error)
 				return nil, fmt.Errorf("%s: %w", tuning.name, err)
 			}
 			results = append(results, result{
-				work: "containers for one master, best lap", ours: fmt.Sprintf("%.0f/s", ours), against: tuning.name, theirs: fmt.Sprintf("%.0f/s", theirs),
+				Work: "containers for one master, best lap",
+				Ours: figure{Unit: perSecond, Values: samples{ours}}, Theirs: figure{Name: tuning.name, Unit: perSecond, Values: samples{theirs}},
 			}.atLeast(ours/theirs, target))
 		}
 		return results, nil

@@ -3,17 +3,23 @@ package main
 import (
 	"context"
 	_ "embed"
+	"errors"
+	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bobbin/bobbin/integration/hadoop"
 )
 
-// A contender turns a job into the command that is timed.
+// A contender is a way to run jobs.
 type contender struct {
-	name    string
-	command func(ctx context.Context, l *lab, j job, output string) *exec.Cmd
+	name string
+	peer bool
+	// command returns what is timed, and the daemons that serve it beside those of HDFS.
+	command func(ctx context.Context, l *lab, j job, output string) (*exec.Cmd, []*hadoop.Daemon, error)
 }
 
 var (
@@ -28,43 +34,68 @@ var (
 //go:embed hadoop-tuned.txt
 var tuning string
 
+// installPeers needs the network.
+func installPeers(dir string) error {
+	_, sparkErr := hadoop.InstallSpark()
+	_, duckErr := installDuckDB()
+	artifact := "org.apache.hadoop:hadoop-mapreduce-client-jobclient:" + hadoop.Current.Version + ":jar:tests"
+	mvn := exec.Command("mvn", "-q", "-B", "dependency:copy", "-Dartifact="+artifact, "-DoutputDirectory="+dir)
+	mvn.Dir = dir
+	return errors.Join(sparkErr, duckErr, succeed(mvn))
+}
+
 func bobbinWith(name string, settings hadoop.Settings) contender {
-	return contender{name, func(ctx context.Context, l *lab, j job, output string) *exec.Cmd {
-		settings := settings
-		if j.program == "terasort" { // every byte goes through the shuffle service, as it would between machines
-			settings = hadoop.Settings{"bobbin.shuffle.read-local": "false"}.With(settings)
+	return contender{name: name, command: func(ctx context.Context, l *lab, j job, output string) (_ *exec.Cmd, _ []*hadoop.Daemon, err error) {
+		cli, daemons := l.bobbin.CLI, l.bobbinDaemons()
+		if j.place == onDisk {
+			cli.ConfDir, cli.Env, daemons = "", nil, nil
 		}
-		return l.bobbin.Command(ctx, exampleArgs(j, settings, output)...)
+		args := j.arguments(j.ourSettings.With(settings), output)
+		if strings.Contains(j.program, "/") {
+			cli.Binary, err = build(j.program)
+			args = args[1:]
+		}
+		return cli.Command(ctx, args...), daemons, err
 	}}
 }
 
+func (l *lab) bobbinDaemons() []*hadoop.Daemon {
+	return []*hadoop.Daemon{l.bobbin.ResourceManager, l.bobbin.NodeManagers[0]}
+}
+
 func hadoopWith(name string, settings hadoop.Settings) contender {
-	return contender{name, func(ctx context.Context, l *lab, j job, output string) *exec.Cmd {
-		args := exampleArgs(j, settings, output)
-		if j.program == streaming {
-			return l.apache.Command(ctx, hadoop.Streaming, args[1:]...)
+	return contender{name: name, peer: true, command: func(ctx context.Context, l *lab, j job, output string) (*exec.Cmd, []*hadoop.Daemon, error) {
+		if err := l.startApache(ctx); err != nil {
+			return nil, nil, err
 		}
-		return l.apache.Command(ctx, hadoop.Examples, args...)
+		if !l.apacheIsWarm { // any standing cluster has run a job, and compiled its code for that
+			l.apacheIsWarm = true
+			if err := l.runUntimed(ctx, hadoopWith("Hadoop's first job", parseSettings(tuning)), tenLines); err != nil {
+				return nil, nil, err
+			}
+		}
+		return javaCommand(ctx, l.apache.Client, j.arguments(settings, output)), []*hadoop.Daemon{l.apache.ResourceManager, l.apache.NodeManagers[0]}, nil
 	}}
 }
 
 // javaOnBobbinWith is Hadoop's own client, master and tasks, on Bobbin's ResourceManager and NodeManager.
 func javaOnBobbinWith(name string, settings hadoop.Settings) contender {
-	return contender{name, func(ctx context.Context, l *lab, j job, output string) *exec.Cmd {
-		return l.bobbin.Java(l.hdfs).Command(ctx, hadoop.Examples, exampleArgs(j, settings, output)...)
+	return contender{name: name, peer: true, command: func(ctx context.Context, l *lab, j job, output string) (*exec.Cmd, []*hadoop.Daemon, error) {
+		return javaCommand(ctx, l.bobbin.Java(l.hdfs), j.arguments(settings, output)), l.bobbinDaemons(), nil
 	}}
 }
 
-// streaming is the program that has cat as its mapper and its reducer.
-const streaming = "streaming"
-
-// exampleArgs suits both Bobbin's command line and that of Hadoop's examples.
-func exampleArgs(j job, settings hadoop.Settings, output string) []string {
-	args := []string{j.input, output}
-	if j.program == streaming {
-		args = []string{"-input", j.input, "-output", output, "-mapper", "cat", "-reducer", "cat", "-numReduceTasks", "2"}
+// javaCommand runs Hadoop's counterpart of one of Bobbin's commands.
+func javaCommand(ctx context.Context, java hadoop.Client, args []string) *exec.Cmd {
+	switch args[0] {
+	case "streaming":
+		return java.Command(ctx, hadoop.Streaming, args[1:]...)
+	case "sleep": // it is in a jar of tests, which installPeers has fetched
+		jar := filepath.Join(os.TempDir(), "hadoop-mapreduce-client-jobclient-"+java.Version+"-tests.jar")
+		classPath := java.ConfDir + ":" + java.Lib + "/*:" + jar
+		return java.Command(ctx, "-cp", slices.Concat([]string{classPath, "org.apache.hadoop.mapreduce.SleepJob"}, args[1:])...)
 	}
-	return slices.Concat([]string{j.program}, settings.Flags(), args)
+	return java.Command(ctx, hadoop.Examples, args...)
 }
 
 func parseSettings(text string) hadoop.Settings {
@@ -75,4 +106,12 @@ func parseSettings(text string) hadoop.Settings {
 		}
 	}
 	return settings
+}
+
+// succeed runs a command, and puts what it printed into any error.
+func succeed(cmd *exec.Cmd) error {
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, out)
+	}
+	return nil
 }

@@ -1,11 +1,13 @@
 // Command bench measures Bobbin beside its peers, and prints each ratio beside its target.
 //
-// A row of the table is one measurement. Most are races: Bobbin and its peers, the contenders, take turns at a
-// workload, each on its own standing cluster over the same HDFS and the same input. A time is the whole command's
-// wall time, and counts only if the output is right. Everything runs in a sandbox under $TMPDIR, which needs about
-// 40 GB for the whole table and is deleted at the end.
+// A row is one measurement, and gives results, the lines of a table. Its entries are what it times; they take turns.
+// Most rows are races: Bobbin and its peers, the contenders, run one job over the same input. A time is the whole
+// command's wall time, and counts only if the output is right. Rows come in suites.
 //
-// To add a row, see rows.go; a workload, workloads.go; a peer, contenders.go.
+// Each finished row is added to a file, from which a later run resumes. Everything else happens in a sandbox under
+// $TMPDIR, which needs up to 30 GB and is deleted at the end.
+//
+// To add a row, see rows.go; a job, workloads.go; a peer, contenders.go.
 package main
 
 import (
@@ -14,10 +16,11 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -26,10 +29,13 @@ import (
 )
 
 type options struct {
-	rows    []string
-	repeats int
-	scale   float64
-	verbose bool
+	rows                 []row
+	repeats, slowRepeats int
+	scale                float64
+	results, chart       string
+	again, report        bool
+	alone, profile       bool
+	verbose              bool
 }
 
 func main() {
@@ -44,36 +50,63 @@ func main() {
 }
 
 func parseFlags() (opts options, err error) {
-	var names []string
-	for _, r := range rows {
-		names = append(names, r.name)
-	}
-	pflag.StringSliceVar(&opts.rows, "rows", names, "the rows to measure")
-	pflag.IntVar(&opts.repeats, "repeats", 3, "timed runs of each contender, of which the median counts")
+	names := pflag.StringSlice("rows", []string{string(races)}, "the suites or rows to measure, or all:"+listRows())
+	pflag.IntVar(&opts.repeats, "repeats", 0, "timed runs of each entry, of which the median counts (default 5 in a race, else 3)")
+	pflag.IntVar(&opts.slowRepeats, "slow-repeats", 2, fmt.Sprint("timed runs of a peer that takes over ", slowRun))
 	pflag.Float64Var(&opts.scale, "scale", 1, "multiply the sizes of inputs, to try the benchmark out")
+	pflag.StringVar(&opts.results, "results", "bin/bench.jsonl", "the file of finished rows")
+	pflag.BoolVar(&opts.again, "again", false, "measure even the rows that are finished")
+	pflag.BoolVar(&opts.report, "report", false, "measure nothing, and report the rows that are finished")
+	pflag.StringVar(&opts.chart, "chart", "", "draw the races in this SVG file")
+	pflag.BoolVar(&opts.alone, "alone", false, "leave the peers out of races, and keep no results")
+	pflag.BoolVar(&opts.profile, "profile", false, "as --alone, and say where the CPU time of one more run goes; needs perf")
 	pflag.BoolVarP(&opts.verbose, "verbose", "v", false, "show what the timed commands print")
 	pflag.Parse()
-	for _, name := range opts.rows {
-		if !slices.Contains(names, name) {
-			return opts, fmt.Errorf("no row is named %q: choose among %s", name, strings.Join(names, ", "))
-		}
+	if opts.repeats < 0 || opts.slowRepeats < 1 || opts.scale <= 0 || pflag.NArg() > 0 {
+		return opts, errors.New("repeats and --scale must be positive, and there are no other arguments")
 	}
-	if opts.repeats < 1 || opts.scale <= 0 || pflag.NArg() > 0 {
-		return opts, errors.New("--repeats and --scale must be positive, and there are no other arguments")
-	}
-	return opts, nil
-}
-
-func build(dir string) error {
-	return errors.Join(bobbin.Build(dir), bobbin.BuildCommand(dir, "integration/bench/keysort"))
+	opts.alone = opts.alone || opts.profile
+	opts.rows, err = chooseRows(*names)
+	return opts, err
 }
 
 func run(opts options) error {
+	records := &records{scale: opts.scale, latest: map[string]record{}}
+	if !opts.alone {
+		if err := records.open(opts.results); err != nil {
+			return err
+		}
+	}
+	todo := slices.DeleteFunc(slices.Clone(opts.rows), func(r row) bool { return opts.report || records.finished(r.name) && !opts.again })
+	var err error
+	if len(todo) > 0 {
+		err = measure(opts, todo, records)
+	} else if !opts.report {
+		log.Printf("%s has all these rows; --again measures them anew", opts.results)
+	}
+	fmt.Print(report(opts.rows, records))
+	if opts.chart != "" {
+		err = errors.Join(err, os.WriteFile(opts.chart, chart(records.results(opts.rows, races)), 0o644))
+	}
+	return err
+}
+
+// measure goes on past a row that fails.
+func measure(opts options, todo []row, records *records) error {
 	dist, err := hadoop.Install(context.Background(), hadoop.Current)
 	if err != nil {
 		return err
 	}
-	if err := hadoop.EnterSandbox(build); err != nil {
+	err = hadoop.EnterSandbox(func(dir string) error {
+		if !opts.alone && slices.ContainsFunc(todo, func(r row) bool { return r.suite == races }) {
+			if err := installPeers(dir); err != nil {
+				return err
+			}
+		}
+		// Rows build their other programs when they need them, by which time there is no network.
+		return errors.Join(bobbin.Build(dir), exec.Command("go", "mod", "download").Run())
+	})
+	if err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -82,16 +115,20 @@ func run(opts options) error {
 	if err != nil {
 		return err
 	}
-	var results []result
-	for _, r := range rows {
-		if slices.Contains(opts.rows, r.name) && ctx.Err() == nil {
-			measured, rowErr := r.measure(ctx, l)
-			if rowErr != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", r.name, rowErr))
-				measured = []result{{work: r.name, verdict: failed}}
-			}
-			results = append(results, measured...)
+	var errs []error
+	for i, r := range todo {
+		log.Printf("row %d of %d: %s", i+1, len(todo), r.name)
+		start := time.Now()
+		results, err := l.measure(ctx, r)
+		if ctx.Err() != nil {
+			return errors.Join(append(errs, ctx.Err())...)
 		}
+		if err != nil {
+			log.Printf("%s failed: %v", r.name, err)
+			errs = append(errs, fmt.Errorf("%s failed", r.name))
+		}
+		errs = append(errs, records.add(r.name, results, err))
+		log.Printf("%s took %v", r.name, time.Since(start).Round(time.Second))
 	}
-	return errors.Join(err, report(os.Stdout, opts, results))
+	return errors.Join(errs...)
 }

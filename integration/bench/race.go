@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
-	"slices"
+	"os/exec"
 	"strings"
-	"time"
+
+	"github.com/bobbin/bobbin/hdfsclient"
+	"github.com/bobbin/bobbin/integration/bobbin"
 )
 
 // A rival is a peer, and how many times as fast as it Bobbin should be.
@@ -19,113 +20,93 @@ type rival struct {
 }
 
 // race is the row in which Bobbin and its rivals take turns at a workload.
-func race(work string, w workload, rivals ...rival) func(context.Context, *lab) ([]result, error) {
+func race(work string, w workload, rivals ...rival) measurement {
 	return defaultBobbin.race(work, w, rivals...)
 }
 
 // race is the row in which c stands for Bobbin.
-func (c contender) race(work string, w workload, rivals ...rival) func(context.Context, *lab) ([]result, error) {
-	return func(ctx context.Context, l *lab) ([]result, error) {
+func (c contender) race(work string, w workload, rivals ...rival) measurement {
+	return func(ctx context.Context, l *lab) (results []result, err error) {
 		j, err := w(ctx, l)
 		if err != nil {
 			return nil, err
 		}
-		entries := []*entry{{contender: c, job: j}}
+		ours := l.enter(c, j)
+		if l.alone {
+			err := l.takeTurns(ctx, ours)
+			return []result{alone(work, ours)}, err
+		}
+		entries := []*entry{ours}
 		for _, r := range rivals {
-			entries = append(entries, &entry{contender: r.contender, job: j})
+			entries = append(entries, l.enter(r.contender, j))
 		}
 		if err := l.takeTurns(ctx, entries...); err != nil {
 			return nil, err
 		}
-		var results []result
-		for i, r := range rivals {
-			ours, theirs := entries[0].times, entries[1+i].times
-			results = append(results,
-				result{work: work, ours: ours.String(), against: r.name, theirs: theirs.String()}.
-					atLeast(theirs.median()/ours.median(), r.target))
+		for i, theirs := range entries[1:] {
+			results = append(results, compare(work, ours, theirs).atLeast(theirs.median()/ours.median(), rivals[i].target))
 		}
 		return results, nil
 	}
 }
 
-// An entry is a contender's runs of one job.
-type entry struct {
-	contender
-	job job
-	// watch, if set, is called as each timed run starts, and its result as the run ends.
-	watch func() (stop func())
-	times seconds
-}
-
-// takeTurns alternates the entries, so that a drift in the machine's speed falls on all alike.
-func (l *lab) takeTurns(ctx context.Context, entries ...*entry) error {
-	for range l.repeats {
-		for _, e := range entries {
-			if err := l.warmUp(ctx, e.contender); err != nil {
-				return err
-			}
-			if err := l.settle(ctx); err != nil {
-				return err
-			}
-			if err := l.runOnce(ctx, e); err != nil {
-				return err
-			}
-			log.Printf("%s, %s %s: %.2f s", e.name, e.job.program, e.job.input, e.times[len(e.times)-1])
+// enter returns the entry in which a contender runs a job: on a settled machine, with its input in the page cache.
+func (l *lab) enter(c contender, j job) *entry {
+	var (
+		output  hdfsclient.Path
+		cmd     *exec.Cmd
+		printed strings.Builder
+	)
+	e := &entry{name: c.name, sparing: c.peer, size: j.size}
+	e.prepare = func(ctx context.Context) (err error) {
+		// No path serves twice, for Hadoop's master deletes _temporary there once more as it exits.
+		l.outputs++
+		output = l.path(j.place, fmt.Sprint("output-", l.outputs))
+		if cmd, e.daemons, err = c.command(ctx, l, j, output.Path()); err != nil {
+			return err
 		}
+		printed.Reset()
+		cmd.Stdout = &printed
+		if l.verbose {
+			cmd.Stdout = io.MultiWriter(&printed, os.Stderr)
+		}
+		cmd.Stderr = cmd.Stdout
+		if err := l.settle(ctx); err != nil {
+			return err
+		}
+		for _, input := range j.inputs {
+			err = errors.Join(err, l.readAll(ctx, input))
+		}
+		return err
 	}
-	return nil
-}
-
-// warmUp gives a contender one small untimed job, as any standing cluster has had.
-func (l *lab) warmUp(ctx context.Context, c contender) error {
-	if l.warm[c.name] {
+	e.run = func(ctx context.Context) error {
+		if err := cmd.Run(); err != nil {
+			return errors.Join(fmt.Errorf("%w\n%s", err, &printed), l.fs.RemoveAll(context.WithoutCancel(ctx), output))
+		}
 		return nil
 	}
-	l.warm[c.name] = true
-	j, err := teraSort(1e6/l.scale)(ctx, l)
+	e.finish = func(ctx context.Context) error {
+		err := j.check(ctx, output, bobbin.Output(printed.String()))
+		if err != nil {
+			err = fmt.Errorf("the output is wrong: %w", err)
+		}
+		return errors.Join(err, l.fs.RemoveAll(ctx, output))
+	}
+	return e
+}
+
+// named gives an entry another name than its contender's.
+func (e *entry) named(name string) *entry {
+	e.name = name
+	return e
+}
+
+// runUntimed has a contender run a workload once.
+func (l *lab) runUntimed(ctx context.Context, c contender, w workload) error {
+	j, err := w(ctx, l)
 	if err != nil {
 		return err
 	}
-	return l.runOnce(ctx, &entry{contender: c, job: j})
-}
-
-func (l *lab) runOnce(ctx context.Context, e *entry) error {
-	// No path serves twice, for Hadoop's master deletes _temporary there once more as it exits.
-	l.runs++
-	output := fmt.Sprint("/output-", l.runs)
-	var printed strings.Builder
-	cmd := e.command(ctx, l, e.job, output)
-	cmd.Stdout = &printed
-	if l.verbose {
-		cmd.Stdout = io.MultiWriter(&printed, os.Stderr)
-	}
-	cmd.Stderr = cmd.Stdout
-	stop := func() {}
-	if e.watch != nil {
-		stop = e.watch()
-	}
-	start := time.Now()
-	err := cmd.Run()
-	e.times = append(e.times, time.Since(start).Seconds())
-	stop()
-	if err != nil {
-		err = fmt.Errorf("%s: %w\n%s", e.name, err, &printed)
-	} else if err = e.job.check(ctx, output); err != nil {
-		err = fmt.Errorf("%s's output is wrong: %w", e.name, err)
-	}
-	return errors.Join(err, l.hdfs.Admin.RemoveAll(output))
-}
-
-type seconds []float64
-
-func (s seconds) median() float64 {
-	sorted := slices.Sorted(slices.Values(s))
-	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
-}
-
-func (s seconds) String() string {
-	if len(s) == 1 {
-		return fmt.Sprintf("%.2f s", s[0])
-	}
-	return fmt.Sprintf("%.2f s (%.2f-%.2f)", s.median(), slices.Min(s), slices.Max(s))
+	e := l.enter(c, j)
+	return e.runOnce(ctx, e.run)
 }

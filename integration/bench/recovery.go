@@ -26,7 +26,7 @@ const killAt = 0.9
 
 // masterKill is the row in which a TeraSort whose master is killed should take at most slowdown times as long as
 // one that is left alone. It has a line for the default number of reducers, and one for the worst: a single wave.
-func masterKill(gigabytes, slowdown float64) func(context.Context, *lab) ([]result, error) {
+func masterKill(gigabytes, slowdown float64) measurement {
 	return func(ctx context.Context, l *lab) (results []result, err error) {
 		j, err := teraSort(gigabytes*gigabyte)(ctx, l)
 		if err != nil {
@@ -51,15 +51,14 @@ func masterKill(gigabytes, slowdown float64) func(context.Context, *lab) ([]resu
 					}
 				}
 			}
-			calm := &entry{contender: bobbinWith("Bobbin"+variant.name, variant.settings), job: j, watch: watch(false)}
-			killed := &entry{contender: bobbinWith("Bobbin, killed"+variant.name, variant.settings), job: j, watch: watch(true)}
+			calm, killed := l.enter(bobbinWith("left alone", variant.settings), j), l.enter(bobbinWith("killed", variant.settings), j)
+			calm.watch, killed.watch = watch(false), watch(true)
 			err := l.takeTurns(ctx, calm, killed)
 			if err := errors.Join(append(errs, err)...); err != nil {
 				return nil, err
 			}
 			work := fmt.Sprintf("TeraSort, %g GB%s, master killed at %.0f%%", gigabytes, variant.name, 100*killAt)
-			results = append(results, result{work: work, ours: killed.times.String(), against: "left alone", theirs: calm.times.String()}.
-				atMost(killed.times.median()/calm.times.median(), slowdown))
+			results = append(results, compare(work, killed, calm).atMost(killed.median()/calm.median(), slowdown))
 		}
 		return results, nil
 	}

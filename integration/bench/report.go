@@ -2,55 +2,82 @@ package main
 
 import (
 	"fmt"
-	"io"
+	"maps"
 	"runtime"
-	"text/tabwriter"
+	"slices"
+	"strings"
 
 	"github.com/bobbin/bobbin/integration/hadoop"
 )
 
-type verdict string
-
-const (
-	met    verdict = "ok"
-	missed verdict = "MISS"
-	failed verdict = "FAILED"
-)
-
-// A result is a line of the table.
-type result struct {
-	work, ours, against, theirs string
-	ratio, target               string
-	verdict                     verdict
-}
-
-func (r result) atLeast(ratio, target float64) result {
-	return r.judge(ratio, ">=", target, ratio >= target)
-}
-
-func (r result) atMost(ratio, target float64) result {
-	return r.judge(ratio, "<=", target, ratio <= target)
-}
-
-func (r result) judge(ratio float64, relation string, target float64, holds bool) result {
-	r.ratio, r.target, r.verdict = fmt.Sprintf("%.2f", ratio), fmt.Sprint(relation, " ", target), missed
-	if holds {
-		r.verdict = met
+// report is Markdown, with a table for each suite.
+func report(rows []row, all *records) string {
+	var b strings.Builder
+	for _, s := range suites {
+		results := all.results(rows, s)
+		if len(results) == 0 {
+			continue
+		}
+		fmt.Fprintf(&b, "\n### %s\n\n| work | Bobbin | CPU, memory | against | CPU, memory | ratio | target |\n|---|---|---|---|---|---|---|\n", s)
+		for _, r := range results {
+			ratio, target := r.verdict()
+			fmt.Fprintf(&b, "| %s | %s | %s | %s | %s | %s | %s |\n", r.Work, r.Ours, r.Ours.cost(), r.Theirs, r.Theirs.cost(), ratio, target)
+		}
 	}
-	return r
+	if b.Len() == 0 {
+		return ""
+	}
+	commits := map[string]bool{}
+	for _, r := range rows {
+		commits[all.latest[r.name].Commit] = true
+	}
+	delete(commits, "")
+	fmt.Fprintf(&b, "\nMedians, with the range and the number of runs, on %d cores. CPU time is the whole machine's. Memory is the peak of\n"+
+		"the contender's own processes together. A † marks runs beside which the machine was busy with other work.\n"+
+		"Hadoop %s, without its native library; Spark %s; DuckDB %s; Bobbin %s.\n",
+		runtime.NumCPU(), hadoop.Current.Version, hadoop.SparkVersion, duckDBVersion, strings.Join(slices.Sorted(maps.Keys(commits)), ", "))
+	return b.String()
 }
 
-func report(out io.Writer, opts options, results []result) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "work\tBobbin\tagainst\t\tratio\ttarget\t")
-	for _, r := range results {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", r.work, r.ours, r.against, r.theirs, r.ratio, r.target, r.verdict)
+func (r result) verdict() (ratio, target string) {
+	switch {
+	case r.AtLeast > 0:
+		target = fmt.Sprint("≥ ", r.AtLeast)
+	case r.AtMost > 0:
+		target = fmt.Sprint("≤ ", r.AtMost)
+	default:
+		return "", ""
 	}
-	fmt.Fprintf(w, "\nWhole commands' wall time on %d cores: the median of %d, and the range. One DataNode, one replica.\n",
-		runtime.NumCPU(), opts.repeats)
-	fmt.Fprintf(w, "Hadoop %s comes from Maven, so it lacks its native library.\n", hadoop.Current.Version)
-	if opts.scale != 1 {
-		fmt.Fprintf(w, "Inputs were %g times the sizes named, so the targets do not apply.\n", opts.scale)
+	if r.missed() {
+		return "**" + threeDigits(r.Ratio) + "**", "**" + target + ", missed**"
 	}
-	return w.Flush()
+	return threeDigits(r.Ratio), target
+}
+
+func (f figure) String() (text string) {
+	if len(f.Values) == 0 {
+		return ""
+	}
+	if f.Name != "" && f.Name != defaultBobbin.name {
+		text = f.Name + ": "
+	}
+	text += f.Unit.format(f.median())
+	if len(f.Values) > 1 {
+		_, suffix, _ := strings.Cut(f.Unit.format(f.median()), " ")
+		short := func(value float64) string { return strings.TrimSuffix(f.Unit.format(value), " "+suffix) }
+		text += fmt.Sprintf(" (%s–%s; %d)", short(slices.Min(f.Values)), short(slices.Max(f.Values)), len(f.Values))
+	}
+	return text
+}
+
+// cost is empty for a run that was too short to sample.
+func (f figure) cost() string {
+	if f.Memory.median() == 0 || f.median() < 0.05 {
+		return ""
+	}
+	text := seconds.format(f.CPU.median()) + ", " + bytesHeld.format(f.Memory.median())
+	if f.Foreign.median() > 0.1+f.CPU.median()/4 {
+		text += " †"
+	}
+	return text
 }

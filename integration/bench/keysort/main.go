@@ -1,4 +1,5 @@
 // Keysort sorts TeraGen's rows by 16 of their bytes, as a []byte or as a struct, so that the two can be compared.
+// It also sorts pairs: lines that have a key, a tab and a value.
 package main
 
 import (
@@ -23,6 +24,12 @@ var rows = mr.FixedLength(terasort.RowSize)
 var jobs = map[string]mr.Job{
 	"bytes":  mr.New("bytes", rows, byBytes, mr.Identity[[]byte, []byte]).TotalOrder().Output(mr.RawOutput),
 	"struct": mr.New("struct", rows, byStruct, mr.Identity[key, []byte]).TotalOrder().Output(asRows),
+	"pairs":  mr.New("pairs", mr.KeyValueLines, byKey, mr.Identity[[]byte, []byte]).TotalOrder(),
+}
+
+func byKey(line mr.Pair[[]byte, []byte], out *mr.Out[[]byte, []byte]) error {
+	out.Emit(line.Key, line.Value)
+	return nil
 }
 
 func byBytes(row []byte, out *mr.Out[[]byte, []byte]) error {
@@ -47,12 +54,12 @@ func asRows(file *mr.OutputFile) (func(key, []byte) error, error) {
 }
 
 func main() {
-	mr.MainFunc("bytes|struct IN OUT", func(ctx context.Context, session *mr.Session, args []string) error {
+	mr.MainFunc("bytes|struct|pairs IN OUT", func(ctx context.Context, session *mr.Session, args []string) error {
 		job, ok := jobs[args[0]]
 		if !ok {
 			return fmt.Errorf("no key is called %q", args[0])
 		}
 		_, err := session.Run(ctx, job, mr.Args{Inputs: args[1:2], Output: args[2]})
 		return err
-	}, jobs["bytes"], jobs["struct"])
+	}, jobs["bytes"], jobs["struct"], jobs["pairs"])
 }
