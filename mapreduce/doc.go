@@ -2,7 +2,7 @@
 // that it starts inside the program. Import it as mr.
 //
 //	func words(line []byte, out *mr.Out[[]byte, int64]) error {
-//		for w := range bytes.FieldsSeq(line) {
+//		for w := range mr.Words(line) {
 //			out.Emit(w, 1)
 //		}
 //		return nil

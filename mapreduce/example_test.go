@@ -23,7 +23,7 @@ func try[K, V, OutK, OutV any](job *mr.Definition[K, V, OutK, OutV], params []mr
 
 func Example() {
 	words := func(line []byte, out *mr.Out[[]byte, int64]) error {
-		for word := range bytes.FieldsSeq(line) {
+		for word := range mr.Words(line) {
 			out.Emit(word, 1)
 		}
 		return nil

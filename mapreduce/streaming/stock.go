@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	mr "github.com/bobbin/bobbin/mapreduce"
 )
 
 // stockClass builds the step that stands for one of Hadoop's classes.
@@ -43,19 +44,11 @@ func byRecord(handle func(key, value []byte, out emit) error) stockClass {
 
 var one = []byte("1")
 
-// countTokens emits each word with a 1. Words end at what ends them for Java's StringTokenizer.
 func countTokens(_, line []byte, out emit) error {
-	start := 0
-	for i := 0; i <= len(line); i++ {
-		if i < len(line) && (line[i] > ' ' || bytes.IndexByte([]byte(" \t\n\r\f"), line[i]) < 0) {
-			continue
+	for word := range mr.Words(line) {
+		if err := out(word, one); err != nil {
+			return err
 		}
-		if i > start {
-			if err := out(line[start:i], one); err != nil {
-				return err
-			}
-		}
-		start = i + 1
 	}
 	return nil
 }

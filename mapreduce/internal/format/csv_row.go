@@ -2,14 +2,15 @@ package format
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/mapreduce/internal/scan"
 )
 
 var maxQuotedSize = conf.Size("bobbin.input.csv.quoted.maxsize", 2<<20,
@@ -27,6 +28,11 @@ type dialect struct {
 	separator byte
 	// padded means that spaces before a cell are no part of it, as in "a, b".
 	padded bool
+}
+
+// endsCell reports whether a cell that is not within quotes ends at an index.
+func (d dialect) endsCell(data []byte, i int) bool {
+	return i == len(data) || data[i] == d.separator || data[i] == '\n' || data[i] == '\r'
 }
 
 // rowParser cuts rows into cells, as RFC 4180 has it. A quote opens a cell only
@@ -50,6 +56,7 @@ func newRowParser(file *File, d dialect) *rowParser {
 func (p *rowParser) parse(data []byte, atEOF bool) (size int, err error) {
 	p.quoted, p.fault, p.unescaped = false, nil, p.unescaped[:0]
 	cells := p.cells[:0]
+	base, breaks := -scan.Width, uint64(0) // the breaks that have not been passed, as a mask of data[base:]
 	for start := 0; ; {
 		var cell []byte
 		var end int
@@ -60,8 +67,18 @@ func (p *rowParser) parse(data []byte, atEOF bool) (size int, err error) {
 			if cell, end, err = p.unquote(data, start+1, atEOF); end == 0 {
 				return 0, err
 			}
+			base, breaks = end+1-scan.Width, 0
 		} else {
-			end = findBreak(data, start, p.separator)
+			for {
+				for breaks == 0 {
+					base += scan.Width
+					breaks = scan.Breaks(data[base:], p.separator)
+				}
+				end, breaks = base+bits.TrailingZeros64(breaks), breaks&(breaks-1)
+				if p.endsCell(data, end) {
+					break
+				}
+			}
 			cell = data[start:end:end]
 		}
 		if len(cells) < maxColumns {
@@ -92,7 +109,7 @@ func (p *rowParser) unquote(data []byte, start int, atEOF bool) (cell []byte, en
 	p.quoted = true
 	kept, from := len(p.unescaped), start
 	for {
-		quote := find(data, from, '"')
+		quote := scan.Index(data, from, '"')
 		switch {
 		case quote-start > p.limit:
 			return nil, 0, quotedTooLong(p.limit)
@@ -108,7 +125,9 @@ func (p *rowParser) unquote(data []byte, start int, atEOF bool) (cell []byte, en
 			p.unescaped = append(p.unescaped, data[from:quote]...)
 			cell = p.unescaped[kept:]
 		}
-		end = findBreak(data, quote+1, p.separator)
+		for end = quote + 1; !p.endsCell(data, end); {
+			end++
+		}
 		if end > quote+1 && len(bytes.TrimSpace(data[quote+1:end])) > 0 {
 			p.fault = errAfterQuote
 		}
@@ -128,26 +147,9 @@ func (p *rowParser) blank() bool {
 	return filled(p.cells) == 0
 }
 
-// findBreak returns the index of the first separator, CR or LF at or after from, or len(data).
-func findBreak(data []byte, from int, separator byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; from+8 <= len(data); from += 8 {
-		// Subtracting borrows from a zero byte, and the lowest such borrow is always true.
-		word := binary.LittleEndian.Uint64(data[from:])
-		a, b, c := word^ones*uint64(separator), word^ones*'\n', word^ones*'\r'
-		if found := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c) & highs; found != 0 {
-			return from + bits.TrailingZeros64(found)/8
-		}
-	}
-	for from < len(data) && data[from] != separator && data[from] != '\n' && data[from] != '\r' {
-		from++
-	}
-	return from
-}
-
 // AppendCSVCell appends a cell, in quotes if it needs them or if force is set.
 func AppendCSVCell(dst, cell []byte, force bool) []byte {
-	if !force && findBreak(cell, 0, ',') == len(cell) && bytes.IndexByte(cell, '"') < 0 {
+	if !force && !slices.ContainsFunc(cell, needsQuotes) {
 		return append(dst, cell...)
 	}
 	dst = append(dst, '"')
@@ -158,3 +160,5 @@ func AppendCSVCell(dst, cell []byte, force bool) []byte {
 	}
 	return append(dst, '"')
 }
+
+func needsQuotes(c byte) bool { return c <= ',' && (c == ',' || c == '"' || c == '\n' || c == '\r') }

@@ -3,6 +3,8 @@ package format
 import (
 	"bytes"
 	"io"
+
+	"github.com/bobbin/bobbin/mapreduce/internal/scan"
 )
 
 // rowStartBefore returns an offset, at or before a part's start, at which a row surely starts.
@@ -73,7 +75,7 @@ type guess struct {
 
 func (g *guess) read(data []byte, offset int64) {
 	for from := 0; from < len(data) && !g.failed; {
-		quote := find(data, from, '"')
+		quote := scan.Index(data, from, '"')
 		found := quote < len(data)
 		if text := data[from:quote]; !g.quoted && len(text) > 0 {
 			if i := bytes.LastIndexAny(text, "\r\n"); i >= 0 {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/mapreduce/internal/scan"
 )
 
 var (
@@ -49,22 +50,11 @@ func PlainLines(file *File, each func(line []byte) error) error {
 			return err
 		}
 		data := w.data
-		// Each of the two bytes is sought only once it has been passed, so a file with no CR pays nothing for them.
-		lf, cr := find(data, searched, '\n'), find(data, searched, '\r')
+		ends := scan.LineEndsFrom(data, searched)
 		for start = 0; start < len(data); {
-			end := min(lf, cr)
-			next := end + 1
-			if !w.eof && (end == len(data) || end == cr && next == len(data)) {
+			end, next := ends.Next()
+			if !w.eof && end >= len(data)-1 && (end == len(data) || data[end] == '\r') {
 				break // the line, or its CRLF, may go on
-			}
-			if end == cr {
-				if lf == next {
-					next++
-				}
-				cr = find(data, next, '\r')
-			}
-			if lf < next {
-				lf = find(data, next, '\n')
 			}
 			if ours {
 				line := data[start:end:end]
@@ -90,14 +80,4 @@ func PlainLines(file *File, each func(line []byte) error) error {
 		}
 	}
 	return nil
-}
-
-// find returns the index of the first c at or after from, or len(data).
-func find(data []byte, from int, c byte) int {
-	if from < len(data) {
-		if i := bytes.IndexByte(data[from:], c); i >= 0 {
-			return from + i
-		}
-	}
-	return len(data)
 }

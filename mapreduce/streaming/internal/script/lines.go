@@ -1,13 +1,13 @@
 package script
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"os"
 	"syscall"
 
+	"github.com/bobbin/bobbin/mapreduce/internal/scan"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
@@ -46,34 +46,17 @@ func readLines(r io.Reader, progress *task.Progress, each func(line []byte) erro
 			start = 1
 		}
 		afterCR = data[len(data)-1] == '\r'
-		from := max(held, start)
-		lf, cr := index(data, from, '\n'), index(data, from, '\r')
-		for end := min(lf, cr); end < len(data); end = min(lf, cr) {
+		ends := scan.LineEndsFrom(data, max(held, start))
+		for end, next := ends.Next(); end < len(data); end, next = ends.Next() {
 			if err := each(data[start:end:end]); err != nil {
 				return err
 			}
-			if start = end + 1; end == cr {
-				if lf == start && lf < len(data) {
-					start++
-				}
-				cr = index(data, start, '\r')
-			}
-			if lf < start {
-				lf = index(data, start, '\n')
-			}
+			start = next
 		}
 		if start > 0 {
 			data = data[:copy(data, data[start:])]
 		}
 	}
-}
-
-// index returns where the first c at or after from is, or len(data).
-func index(data []byte, from int, c byte) int {
-	if i := bytes.IndexByte(data[from:], c); i >= 0 {
-		return from + i
-	}
-	return len(data)
 }
 
 // drain reads a pipe. Past its deadline it yields what the pipe still holds, and waits for no more.
