@@ -88,6 +88,10 @@ var measuredFormats = []struct {
 	{"csv", CSVOutput[None, sale], reading(CSV[sale]())},
 	{"json", JSONLinesOutput[None, sale], reading(JSONLines[sale]())},
 	{"sequence", SequenceFileOutput[None, sale], reading(SequenceFile[None, sale]())},
+	{"sequence-records", func(file *OutputFile) (func(None, sale) error, error) {
+		file.task.env.Conf.Set("mapreduce.output.fileoutputformat.compress", "true", "the test")
+		return SequenceFileOutput[None, sale](file)
+	}, reading(SequenceFile[None, sale]())},
 	{"sequence-lz4", Compressed(SequenceFileOutput[None, sale], LZ4), reading(SequenceFile[None, sale]())},
 }
 
@@ -102,14 +106,21 @@ func TestFormatsDoNotAllocateForEachRecord(t *testing.T) {
 	}
 }
 
-// BenchmarkFormats handles 100,000 records in each operation.
+// sizes are the numbers of records that benchmarks handle in one operation.
+var sizes = []struct {
+	name    string
+	records int
+}{{"small", 100}, {"large", 100_000}}
+
 func BenchmarkFormats(b *testing.B) {
-	rows, dir := sales(100_000), b.TempDir()
-	for _, format := range measuredFormats {
-		writeSales(b, dir, format.write, rows)
-		size := sizeOfFiles(b, dir)
-		b.Run(format.name+"/write", func(b *testing.B) { cputime.Loop(b, size, func() { writeSales(b, dir, format.write, rows) }) })
-		b.Run(format.name+"/read", func(b *testing.B) { cputime.Loop(b, size, func() { format.read(b, dir) }) })
+	for _, size := range sizes {
+		rows, dir := sales(size.records), b.TempDir()
+		for _, format := range measuredFormats {
+			writeSales(b, dir, format.write, rows)
+			bytes := sizeOfFiles(b, dir)
+			b.Run(format.name+"/write/"+size.name, func(b *testing.B) { cputime.Loop(b, bytes, func() { writeSales(b, dir, format.write, rows) }) })
+			b.Run(format.name+"/read/"+size.name, func(b *testing.B) { cputime.Loop(b, bytes, func() { format.read(b, dir) }) })
+		}
 	}
 }
 

@@ -187,22 +187,27 @@ func TestBzip2BlocksReportDamage(t *testing.T) {
 }
 
 func BenchmarkCodecs(b *testing.B) {
-	text := logLines(4 << 20)
-	for _, c := range All {
-		stored := compress(b, c, text)
-		var out bytes.Buffer
-		measure := func(name string, work func() error) {
-			b.Run(c.Name+"/"+name, func(b *testing.B) {
-				cputime.Loop(b, len(text), func() { require.NoError(b, work()) })
-			})
-		}
-		measure("write", func() error { return c.Compress(&out, text) })
-		measure("read", func() error { return c.Decompress(&out, stored, 1<<30) })
-		if c == Bzip2 {
-			measure("blocks", func() error {
-				_, _, err := blocksFrom(stored, 0)
-				return err
-			})
+	for _, size := range []struct {
+		name  string
+		bytes int
+	}{{"small", 4 << 10}, {"large", 4 << 20}} {
+		text := logLines(size.bytes)
+		for _, c := range All {
+			stored := compress(b, c, text)
+			var out bytes.Buffer
+			measure := func(name string, work func() error) {
+				b.Run(c.Name+"/"+name+"/"+size.name, func(b *testing.B) {
+					cputime.Loop(b, len(text), func() { require.NoError(b, work()) })
+				})
+			}
+			measure("write", func() error { return c.Compress(&out, text) })
+			measure("read", func() error { return c.Decompress(&out, stored, 1<<30) })
+			if c == Bzip2 {
+				measure("blocks", func() error {
+					_, _, err := blocksFrom(stored, 0)
+					return err
+				})
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 // Loop runs a benchmark's loop, and reports how many of its bytes a second of processor time handles.
 func Loop(b *testing.B, bytes int, work func()) {
 	b.ReportAllocs()
+	b.SetBytes(int64(bytes))
 	start := used()
 	for b.Loop() {
 		work()

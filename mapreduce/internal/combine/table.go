@@ -2,7 +2,6 @@ package combine
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -10,231 +9,210 @@ import (
 )
 
 const (
-	cacheLine = 64
-	batchSize = 128
-	// The index has at least so many slots for each entry, so that most keys are at their first slot.
+	maxKeySize   = 4 << 10
+	maxValueSize = 256
+	// An entry has room for at least so many values of the size of its first.
+	valuesPerEntry = 4
+	maxValues      = 1 << 10 // bounds those that take no room
+
+	// The index has at least so many slots for each entry, so that most keys are at their home slot.
 	slotsPerEntry = 2
 	firstSlots    = 1 << 14
-	growth        = 2
+	indexGrowth   = 4
 
-	// The first keys to arrive are mostly the common ones. They are also in an index that stays in the cache.
-	earlyEntries = 1 << 15
-	earlyShift   = 64 - 17
+	// A batch ends once it has so many bytes.
+	batchBytes = 16 << 10
+	// batchLines is the most that the entries of one batch can take.
+	batchLines = (valuesPerEntry*(batchBytes+maxKeySize+maxValueSize)+batchSize*headerSize)/cacheLine + batchSize
 )
 
-// slot is an entry's number, under a few bits of its key's hash. Entry 0 is never used, so a free slot is 0.
+// Values is encoded values, one after another.
+type Values struct {
+	Count int
+	Bytes []byte
+}
+
+// slot is the line at which an entry starts, under a few bits of its key's hash. Line 0 is never used, so a free slot is 0.
 type slot uint32
 
 const (
-	numberBits = 24
-	numberMask = 1<<numberBits - 1
+	lineBits = 24
+	lineMask = 1<<lineBits - 1
 )
 
-func tagOf(hash uint64) slot { return slot(hash>>8) << numberBits }
+func tagOf(hash uint32) slot { return slot(hash) << lineBits }
 
-// entry is followed in memory by room for table.capacity values.
+// entry starts a cache line. Its key follows it, and then its values, to the end of that line or a later one.
 type entry struct {
-	key   entryKey
-	count int
+	hash                       uint32
+	keySize, room, used, count uint16
 }
 
-const entryHeaderSize = int(unsafe.Sizeof(entry{}))
+const headerSize = int(unsafe.Sizeof(entry{}))
 
-func (e *entry) values() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(e), entryHeaderSize) }
+func (e *entry) key() []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(e), headerSize)), e.keySize)
+}
 
-// table is a Table with its values as bytes. Generic code is compiled in the
-// user's package, where the calls that this relies on would not be inlined.
-type table struct {
-	shrink                      func(key []byte, values unsafe.Pointer, count int) int
-	valueSize, stride, capacity int
+// space is the room for values.
+func (e *entry) space() []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(e), headerSize+int(e.keySize))), e.room)
+}
+
+func (e *entry) lines() int { return (headerSize + int(e.keySize) + int(e.room)) / cacheLine }
+
+// pending is a record of the batch, as offsets into its bytes.
+type pending struct {
+	hash            uint32
+	key, value, end uint16
+}
+
+// Table holds a few values for each key. Entries lie in the order of their keys'
+// first arrival, so the common keys share few pages, and a small index leads to them.
+type Table struct {
+	shrink func(key []byte, values Values, room int) Values
 
 	index      []slot // grows within its capacity
-	early      [1 << (64 - earlyShift)]uint16
-	entries    []byte
-	used, room int // entries
+	lines      [][cacheLine]byte
+	used, keys int // lines and entries
+	full       bool
 
-	long    []byte // the long keys
-	maxLong int
-
-	batched     int
-	batchKeys   [batchSize]entryKey
-	batchValues unsafe.Pointer // to batchSize values
-	full        bool
-	touched     uint64 // keeps the compiler from dropping the loads that warm the cache
-	keyText     [keySize]byte
+	batch   []pending
+	bytes   []byte
+	all     []byte // an entry's values, and one more
+	touched byte   // keeps the compiler from dropping the loads that warm the cache
 }
 
-func (t *table) init(memory []byte) {
-	t.maxLong = min(len(memory)/4, 1<<31)
-	t.stride = (entryHeaderSize + 3*t.valueSize + cacheLine - 1) / cacheLine * cacheLine
-	t.capacity = (t.stride - entryHeaderSize) / max(t.valueSize, 1)
-	t.room = min(len(memory)/(t.stride+slotsPerEntry*int(unsafe.Sizeof(slot(0)))), numberMask)
-	t.entries = memory[:t.room*t.stride]
-	t.index = unsafe.Slice((*slot)(unsafe.Pointer(&memory[len(t.entries)])), t.room*slotsPerEntry)
-	t.index = t.index[:min(firstSlots, len(t.index))]
-	t.reset()
-}
-
-func (t *table) reset() {
+// NewTable returns a Table within memory, which must be at least 256 KiB. It calls shrink when a key's
+// values outgrow their entry, and keeps what that returns: no more bytes than room, and fewer values.
+func NewTable(memory []byte, shrink func(key []byte, values Values, room int) Values) *Table {
+	lines := min(len(memory)/(cacheLine+slotsPerEntry*int(unsafe.Sizeof(slot(0)))), lineMask)
+	index := as[slot](memory[lines*cacheLine:])
+	t := &Table{shrink: shrink, lines: as[[cacheLine]byte](memory)[:lines], index: index[:min(firstSlots, len(index))], used: 1}
 	clear(t.index)
-	clear(t.early[:])
-	*t.entry(0) = entry{}
-	t.used, t.long, t.full = 1, t.long[:0], false
+	return t
 }
 
-// add adds the value that is next in batchValues.
-func (t *table) add(key []byte) bool {
-	if t.full || len(key) > maxShortKey {
-		return !t.full && t.addLong(key)
+// Add adds an encoded value, unless it or its key is too long, or the table is full.
+func (t *Table) Add(key, value []byte) bool {
+	if t.full || len(key) > maxKeySize || len(value) > maxValueSize {
+		return false
 	}
-	t.batchKeys[uint(t.batched)%batchSize] = shortKey(key)
-	if t.batched++; t.batched == batchSize {
+	start := len(t.bytes)
+	t.bytes = append(t.bytes, key...)
+	t.bytes = append(t.bytes, value...)
+	t.batch = append(t.batch, pending{uint32(xxhash.Sum64(key)), uint16(start), uint16(start + len(key)), uint16(len(t.bytes))})
+	if len(t.batch) == batchSize || len(t.bytes) >= batchBytes {
 		t.addBatch()
 	}
 	return true
 }
 
-func (t *table) addBatch() {
-	keys := t.batchKeys[:t.batched]
-	t.batched = 0
-	var numbers [batchSize]slot
-	t.guess(keys, &numbers)
-	for i, key := range keys {
-		e := t.entry(numbers[i])
-		if e.key != key {
-			e = t.find(key, nil)
-		}
-		if t.append(e, i); e.count == t.capacity {
-			e.count = t.shrink(t.text(key), e.values(), e.count)
+// Full reports whether Add refuses every record until the next Drain.
+func (t *Table) Full() bool { return t.full }
+
+func (t *Table) addBatch() {
+	t.touch()
+	for _, p := range t.batch {
+		key, value := t.bytes[p.key:p.value], t.bytes[p.value:p.end]
+		e := t.find(p.hash, key, len(value))
+		if space := e.space(); int(e.used)+len(value) <= len(space) && e.count < maxValues {
+			e.used += uint16(copy(space[e.used:], value))
+			e.count++
+		} else {
+			t.all = append(append(t.all[:0], space[:e.used]...), value...)
+			kept := t.shrink(key, Values{int(e.count) + 1, t.all}, len(space))
+			e.used, e.count = uint16(copy(space, kept.Bytes)), uint16(kept.Count)
 		}
 	}
+	t.batch, t.bytes = t.batch[:0], t.bytes[:0]
 	t.makeRoom()
 }
 
-// guess finds the entry that each key most likely has, and brings it into the
-// cache. No loop branches on what it loads, so the loads wait for memory side by side.
-func (t *table) guess(keys []entryKey, numbers *[batchSize]slot) {
-	var rare [batchSize]struct{ i, home uint32 }
-	var rareCount uint
-	for i, key := range keys {
-		hash := key.hash()
-		numbers[i] = slot(t.early[hash>>earlyShift])
-		rare[rareCount%batchSize].i, rare[rareCount%batchSize].home = uint32(i), uint32(t.home(hash))
-		held := t.entry(numbers[i]).key
-		differing := (held.low ^ key.low) | (held.high ^ key.high)
-		rareCount += uint((differing | -differing) >> 63)
+// touch brings into the cache the entry that each key of the batch most likely has.
+func (t *Table) touch() {
+	var likely [batchSize]slot
+	for i, p := range t.batch {
+		likely[i] = t.index[t.home(p.hash)]
 	}
-	for _, r := range rare[:rareCount] {
-		numbers[r.i] = t.index[r.home] & numberMask
+	for i, p := range t.batch {
+		next := t.index[min(t.home(p.hash)+1, len(t.index)-1)]
+		guess := likely[i]
+		if guess&^lineMask != tagOf(p.hash) {
+			guess = next
+		}
+		likely[i] = guess & lineMask
 	}
-	var touched uint64
-	for _, r := range rare[:rareCount] {
-		touched += t.entry(numbers[r.i]).key.high
+	var touched byte
+	for i, p := range t.batch {
+		first := int(likely[i])
+		touched += t.lines[first][0] + t.lines[first+linesFor(int(p.value-p.key), int(p.end-p.value))-1][0]
 	}
 	t.touched = touched
 }
 
-func (t *table) addLong(text []byte) bool {
-	if len(text) > maxLongKey || len(t.long)+len(text) > t.maxLong {
-		return false
-	}
-	e := t.find(entryKey{xxhash.Sum64(text), longMark<<56 | uint64(len(text))<<32 | uint64(len(t.long))}, text)
-	if t.append(e, t.batched); e.count == t.capacity {
-		e.count = t.shrink(t.text(e.key), e.values(), e.count)
-	}
-	t.makeRoom()
-	return true
+func linesFor(keySize, valueSize int) int {
+	return int(uint(headerSize+keySize+valuesPerEntry*valueSize+cacheLine-1) / cacheLine)
 }
 
-// append copies the batch's i-th value to an entry.
-func (t *table) append(e *entry, i int) {
-	size := t.valueSize
-	to, from := unsafe.Add(e.values(), e.count*size), unsafe.Add(t.batchValues, i*size)
-	if e.count++; size == 8 { // the usual size, which is worth sparing a call
-		*(*[8]byte)(to) = *(*[8]byte)(from)
-	} else {
-		copy(unsafe.Slice((*byte)(to), size), unsafe.Slice((*byte)(from), size))
-	}
-}
-
-// find returns a key's entry, adding it if need be. Long is the text of a long key.
-func (t *table) find(key entryKey, long []byte) *entry {
-	hash := key.hash()
+// find returns a key's entry, adding it if need be.
+func (t *Table) find(hash uint32, key []byte, valueSize int) *entry {
 	at := t.home(hash)
 	for ; t.index[at] != 0; at = t.after(at) {
-		if t.index[at]&^numberMask != tagOf(hash) {
-			continue
-		}
-		e := t.entry(t.index[at] & numberMask)
-		if e.key == key && long == nil || long != nil && e.key.low == hash && bytes.Equal(t.text(e.key), long) {
-			return e
+		if t.index[at]&^lineMask == tagOf(hash) {
+			if e := t.entry(int(t.index[at] & lineMask)); bytes.Equal(e.key(), key) {
+				return e
+			}
 		}
 	}
 	t.index[at] = tagOf(hash) | slot(t.used)
-	if early := &t.early[hash>>earlyShift]; *early == 0 && t.used < earlyEntries {
-		*early = uint16(t.used)
-	}
-	e := t.entry(slot(t.used))
-	*e = entry{key: key}
-	t.used++
-	t.long = append(t.long, long...)
+	e, lines := t.entry(t.used), linesFor(len(key), max(valueSize, 1))
+	*e = entry{hash: hash, keySize: uint16(len(key)), room: uint16(lines*cacheLine - headerSize - len(key))}
+	copy(e.key(), key)
+	t.used, t.keys = t.used+lines, t.keys+1
 	return e
 }
 
-// makeRoom sees to it that a whole batch and a long key can be added, or marks the table full.
-func (t *table) makeRoom() {
-	need := t.used + batchSize + 1
-	if t.full = need > t.room; t.full || need*slotsPerEntry <= len(t.index) {
+// makeRoom sees to it that a whole batch can be added, or marks the table full.
+func (t *Table) makeRoom() {
+	if t.full = t.used+batchLines > len(t.lines); t.full || (t.keys+batchSize)*slotsPerEntry <= len(t.index) {
 		return
 	}
-	t.index = t.index[:min(len(t.index)*growth, cap(t.index))]
+	t.index = t.index[:min(len(t.index)*indexGrowth, cap(t.index))]
 	clear(t.index)
-	for number := slot(1); int(number) < t.used; number++ {
-		hash := t.entry(number).key.hash()
+	for line := 1; line < t.used; line += t.entry(line).lines() {
+		hash := t.entry(line).hash
 		at := t.home(hash)
 		for t.index[at] != 0 {
 			at = t.after(at)
 		}
-		t.index[at] = tagOf(hash) | number
+		t.index[at] = tagOf(hash) | slot(line)
 	}
 }
 
-func (t *table) drain(each func(key []byte, values unsafe.Pointer, count int)) (keys int) {
+// Drain calls each for every key that has values, and empties the table. It returns how many keys there were.
+func (t *Table) Drain(each func(key []byte, values Values)) (keys int) {
 	t.addBatch()
-	for number := slot(1); int(number) < t.used; number++ {
-		if e := t.entry(number); e.count > 0 {
-			each(t.text(e.key), e.values(), e.count)
+	for line := 1; line < t.used; line += t.entry(line).lines() {
+		if e := t.entry(line); e.count > 0 {
+			each(e.key(), Values{int(e.count), e.space()[:e.used]})
 		}
 	}
-	keys = t.used - 1
-	t.reset()
+	clear(t.index)
+	keys, t.used, t.keys, t.full = t.keys, 1, 0, false
 	return keys
 }
 
-func (t *table) home(hash uint64) int {
-	at, _ := bits.Mul64(hash, uint64(len(t.index)))
+func (t *Table) home(hash uint32) int {
+	at, _ := bits.Mul32(hash, uint32(len(t.index)))
 	return int(at)
 }
 
-func (t *table) after(at int) int {
+func (t *Table) after(at int) int {
 	if at+1 == len(t.index) {
 		return 0
 	}
 	return at + 1
 }
 
-func (t *table) entry(number slot) *entry {
-	return (*entry)(unsafe.Pointer(&t.entries[int(number)*t.stride]))
-}
-
-// text returns a key's bytes, which are valid until the next call.
-func (t *table) text(k entryKey) []byte {
-	if k.isLong() {
-		size := k.high >> 32 & maxLongKey
-		return t.long[uint32(k.high):][:size:size]
-	}
-	binary.LittleEndian.PutUint64(t.keyText[:], k.low)
-	binary.LittleEndian.PutUint64(t.keyText[8:], k.high)
-	size := k.high>>56 - 1
-	return t.keyText[:size:size]
-}
+func (t *Table) entry(line int) *entry { return (*entry)(unsafe.Pointer(&t.lines[line])) }
