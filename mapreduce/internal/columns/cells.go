@@ -176,33 +176,6 @@ func parseBool(text string) (bool, error) {
 	return false, errors.New("want true or false")
 }
 
-// isoLayouts are the spellings of a time that have one meaning. With no zone it is in UTC.
-var isoLayouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04", time.DateOnly}
-
-func timeCell(layout string) cell {
-	if layout != "" {
-		return trimmed(func(text string) (time.Time, error) { return time.Parse(layout, strings.Clone(text)) }, // a zone's name is kept
-			func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, layout) })
-	}
-	return trimmed(parseISOTime, func(dst []byte, t time.Time) []byte { return t.AppendFormat(dst, time.RFC3339Nano) })
-}
-
-func parseISOTime(text string) (time.Time, error) {
-	// The likely layout comes first, since a failure allocates.
-	likely := 0
-	if len(text) <= len(time.DateOnly) {
-		likely = len(isoLayouts) - 1
-	} else if text[len(time.DateOnly)] == ' ' {
-		likely = 1
-	}
-	for _, layout := range isoLayouts[likely:] {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, errors.New(`want a time such as 2024-05-01 or 2024-05-01T12:00:00Z, or give the field a tag such as layout:"02/01/2006"`)
-}
-
 func textualCell(t reflect.Type) cell {
 	return cell{
 		func(p unsafe.Pointer, text []byte, _ arena) error {
