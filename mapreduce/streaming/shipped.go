@@ -1,11 +1,9 @@
 package streaming
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,12 +25,8 @@ type shippedFile struct {
 func shippedFiles(items []string) []shippedFile {
 	files := make([]shippedFile, len(items))
 	for i, item := range items {
-		name, link, _ := strings.Cut(item, "#")
-		source := hdfsclient.LocalPath(name)
-		if strings.Contains(name, ":/") {
-			source, _ = hdfsclient.ParsePath(name) // submission reports a bad one
-		}
-		if files[i].link = filepath.Clean(cmp.Or(link, path.Base(name))); source.IsLocal() {
+		source, link, _ := submit.ParseSideFile(item, true, hdfsclient.ParsePath) // submission reports a bad one
+		if files[i].link = link; source.IsLocal() {
 			files[i].local = source.Path()
 		}
 	}

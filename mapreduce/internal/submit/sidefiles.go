@@ -49,15 +49,11 @@ func sideFilesOf(ctx context.Context, cfg *conf.Config, files *hdfsclient.Client
 		local, archive bool
 	}{{Files, true, false}, {Archives, true, true}, {CacheFiles, false, false}, {CacheArchives, false, true}} {
 		for _, item := range list.key.Get(cfg) {
-			name, link, _ := strings.Cut(item, "#")
-			source, err := hdfsclient.LocalPath(name), error(nil)
-			if !list.local || strings.Contains(name, ":/") {
-				source, err = files.Resolve(name)
-			}
+			source, link, err := ParseSideFile(item, list.local, files.Resolve)
 			if err == nil {
 				_, err = files.Stat(ctx, source)
 			}
-			file := sideFile{source, filepath.Clean(cmp.Or(link, source.Base())), list.archive}
+			file := sideFile{source, link, list.archive}
 			if slices.Contains(all, file) {
 				continue
 			}
@@ -71,6 +67,18 @@ func sideFilesOf(ctx context.Context, cfg *conf.Config, files *hdfsclient.Client
 		}
 	}
 	return all, nil
+}
+
+// ParseSideFile reads PATH[#LINK], and looks at no file. A path with no scheme is local if local is set. Any other goes to resolve.
+func ParseSideFile(item string, local bool, resolve func(string) (hdfsclient.Path, error)) (source hdfsclient.Path, link string, err error) {
+	name, link, _ := strings.Cut(item, "#")
+	if local && !strings.Contains(name, ":/") {
+		source = hdfsclient.LocalPath(name)
+		name = source.Path()
+	} else {
+		source, err = resolve(name)
+	}
+	return source, filepath.Clean(cmp.Or(link, filepath.Base(name))), err
 }
 
 func checkLink(link string, others []sideFile) error {
