@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,22 +69,31 @@ func (s *Scheduler) barrier(c *claimant) (Cause, *queue) {
 			return QueueRunningLimit, q
 		}
 	}
-	none := resource.Amount{}
-	switch {
-	case s.runningByUser[u.name] >= s.plan.UserMaxRunning(u.name).Value:
+	if s.runningByUser[u.name] >= s.plan.UserMaxRunning(u.name).Value {
 		return UserRunningLimit, leaf
-	case c.masterSize == none || s.allMasters == none: // an idle cluster always admits one
+	}
+	if none := (resource.Amount{}); c.masterSize == none || s.allMasters == none { // an idle cluster always admits one
 		return "", nil
-	case leaf.masters == none: // and an idle queue admits one, whatever its share
-	case !leaf.masters.Plus(c.masterSize).FitsIn(s.mastersLimit(leaf)):
-		return MastersShare, leaf
-	case u.masters != none && !u.masters.Plus(c.masterSize).FitsIn(s.userMastersLimit(leaf, u)):
-		return UserMastersShare, leaf
+	}
+	if cause := s.mastersBarrier(leaf, u, c.masterSize); cause != "" {
+		return cause, leaf
 	}
 	if limited := leaf.spec.MastersShare.Value >= 0; limited && s.allMasters.Plus(c.masterSize).MemoryMB > s.allMastersLimitMB() {
 		return ClusterMastersShare, s.root
 	}
 	return "", nil
+}
+
+// mastersBarrier returns which share of a leaf has no room for one more master, if any. The user is nil if it has nothing there.
+func (s *Scheduler) mastersBarrier(leaf *queue, u *user, size resource.Amount) Cause {
+	switch none := (resource.Amount{}); {
+	case size == none, leaf.masters == none: // an idle queue admits one, whatever its share
+	case !leaf.masters.Plus(size).FitsIn(s.mastersLimit(leaf)):
+		return MastersShare
+	case u != nil && u.masters != none && !u.masters.Plus(size).FitsIn(s.userMastersLimit(leaf, u)):
+		return UserMastersShare
+	}
+	return ""
 }
 
 // allMastersLimitMB keeps a quarter of the cluster for tasks. Without it the first
@@ -150,6 +160,25 @@ func (s *Scheduler) checkLeaf(path, userName string) error {
 	if u, users := q.users[userName], q.spec.Users; u != nil && users != nil && users.Factor.Value >= 0 &&
 		u.apps >= max(int(min(float64(limit.Value)*users.Least.Value*users.Factor.Value, queues.NoLimit)+epsilon), 1) {
 		return fmt.Errorf("%s has %d applications in queue %s, the most that %s and %s allow one user", userName, u.apps, path, limit.Setting, users.Least.Setting)
+	}
+	return nil
+}
+
+// checkAdmitted returns why the leaf at a path would not have admitted a claimant that runs in another, or nil.
+func (s *Scheduler) checkAdmitted(c *claimant, path string) error {
+	if !c.admitted {
+		return nil
+	}
+	leaf, exists := s.nearestQueue(path)
+	for q := leaf; !c.within(q); q = q.parent {
+		if limit := q.spec.MaxRunning; q.running >= limit.Value {
+			return fmt.Errorf("queue %s runs %d applications, the most that %s allows", q.path, q.running, limit.Setting)
+		}
+	}
+	if u := leaf.users[c.user.name]; exists {
+		if cause := s.mastersBarrier(leaf, u, c.masterSize); cause != "" {
+			return errors.New(Wait{Reason: s.whyNoMaster(cause, leaf, u)}.String())
+		}
 	}
 	return nil
 }

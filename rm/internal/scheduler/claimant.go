@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -109,10 +108,8 @@ func (s *Scheduler) Move(id ids.AppAttempt, path string) error {
 	if err := s.checkLeaf(path, u.name); err != nil {
 		return err
 	}
-	for q, _ := s.nearestQueue(path); admitted && !c.within(q); q = q.parent {
-		if limit := q.spec.MaxRunning; q.running >= limit.Value {
-			return fmt.Errorf("queue %s runs %d applications, the most that %s allows", q.path, q.running, limit.Setting)
-		}
+	if err := s.checkAdmitted(c, path); err != nil {
+		return err
 	}
 	s.leave(c)
 	c.carry(-1)

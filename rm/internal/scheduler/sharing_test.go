@@ -343,3 +343,13 @@ func TestALargeContainerGetsItsPartOfAParentsMaximum(t *testing.T) {
 	assert.Equal(t, 4, r.handBack(t))
 	assert.Equal(t, []int{4, 2}, r.held())
 }
+
+func TestAMoveIsHeldToTheMastersShare(t *testing.T) {
+	r := newRig(t, twoQueues, 1, 8)
+	first, second := attempt(r.submitMaster("u", "a", slot)), attempt(r.submitMaster("u", "b", slot))
+	r.pass(0)
+	require.Equal(t, []int{1, 1}, r.held())
+	assert.ErrorContains(t, r.Move(second, "root.a"), "root.a.maximum-am-resource-percent")
+	r.Remove(first)
+	assert.NoError(t, r.Move(second, "root.a"))
+}

@@ -109,7 +109,8 @@ func (s *Scheduler) reason(c *claimant, a *ask) Reason {
 
 func (s *Scheduler) whyUnadmitted(c *claimant) Reason {
 	u := c.user
-	switch cause, q := s.barrier(c); cause {
+	cause, q := s.barrier(c)
+	switch cause {
 	case QueueRunningLimit:
 		return because(cause, q.spec.MaxRunning.Setting, "queue %s runs %d of the %d applications that it may", q.path, q.running, q.spec.MaxRunning.Value)
 	case UserRunningLimit:
@@ -117,10 +118,14 @@ func (s *Scheduler) whyUnadmitted(c *claimant) Reason {
 		return because(cause, limit.Setting, "%s runs %d of the %d applications that one user may", u.name, s.runningByUser[u.name], limit.Value)
 	case ClusterMastersShare:
 		return because(cause, "", "other masters hold %d MB, and all together may hold %d MB, three quarters of the cluster", s.allMasters.MemoryMB, s.allMastersLimitMB())
-	case UserMastersShare:
+	}
+	return s.whyNoMaster(cause, c.parent, u)
+}
+
+func (s *Scheduler) whyNoMaster(cause Cause, q *queue, u *user) Reason {
+	if cause == UserMastersShare {
 		return because(cause, q.spec.MastersShare.Setting, "other masters of %s in queue %s hold %v, and one user's share is %v", u.name, q.path, u.masters, s.userMastersLimit(q, u))
 	}
-	q := c.parent
 	return because(MastersShare, q.spec.MastersShare.Setting, "other masters in queue %s hold %v, and the masters' share is %v", q.path, q.masters, s.mastersLimit(q))
 }
 
