@@ -238,7 +238,6 @@ func (c *claimant) noteActivity() {
 func (c *claimant) ready() bool { return c.active && !c.skipped }
 
 func (c *claimant) match(s *Scheduler, room resource.Amount) (match, bool) {
-	passed := false
 	for _, a := range c.open {
 		if !a.size.FitsIn(room) {
 			continue
@@ -246,11 +245,8 @@ func (c *claimant) match(s *Scheduler, room resource.Amount) (match, bool) {
 		if n := s.cluster.place(a, c, s.reach(a)); n != nil {
 			return match{c, a, n}, true
 		}
-		passed = true
 	}
-	if passed {
-		s.passOver(&c.account)
-	}
+	s.passOver(&c.account)
 	return match{}, false
 }
 
@@ -272,6 +268,11 @@ func (c *claimant) mayHave(size resource.Amount) bool {
 func (c *claimant) accepts(a *ask, n *node) bool {
 	rack := a.racks[n.Rack]
 	return n.Usable && !c.shuns(n) && (a.hosts[n.ID.Host].count > 0 || !rack.strict && (rack.count > 0 || !a.anywhere[Anywhere].strict))
+}
+
+// couldUse reports whether one of an ask's containers would go on n, once all there but the masters had ended.
+func (c *claimant) couldUse(a *ask, n *node) bool {
+	return c.accepts(a, n) && a.size.FitsIn(n.Capacity.Minus(n.masters))
 }
 
 func (c *claimant) shuns(n *node) bool {

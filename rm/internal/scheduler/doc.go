@@ -16,9 +16,10 @@
 // limits hold back is parked, out of that list, until its account changes.
 //
 // A node is reserved for an ask when a smaller one of lower rank would otherwise
-// take the room that is opening there. A grant is recalled if its room would go to
-// another claimant, or stay idle above a maximum, were it to end now. A cooperative master hands such a container
-// back when it can; with preemption, a recall may have a deadline. Where queues
+// take the room that is opening there, and so is the room under a queue's maximum.
+// A grant is recalled if its room would go to another claimant, or stay idle above
+// a maximum, were it to end now. A cooperative master hands such a container back
+// when it can; with preemption, a recall may have a deadline. Where queues
 // of mixed container sizes are nearly tied, one container may keep changing hands.
 //
 // # The loop

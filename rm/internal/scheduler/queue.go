@@ -74,6 +74,14 @@ func (q *queue) idle() bool { return q.apps == 0 && q.containers == 0 }
 // room is what the queue's own maximum leaves.
 func (q *queue) room() resource.Amount { return q.ceiling.Beyond(q.used.Plus(q.earmarked)) }
 
+// roomWithinMaximums is what its own maximum and those above it leave.
+func (q *queue) roomWithinMaximums() resource.Amount {
+	if q.parent == nil {
+		return q.room()
+	}
+	return q.room().Min(q.parent.roomWithinMaximums())
+}
+
 func (q *queue) ready() bool { return len(q.waiting) > 0 }
 
 func (q *queue) match(s *Scheduler, room resource.Amount) (match, bool) {

@@ -69,22 +69,23 @@ func (s *Scheduler) runRound() []victim {
 			q.repost()
 		}
 	})
-	for _, held := range s.reservations { // the round finds their room afresh
-		held.book(-1)
-	}
+	s.bookEarmarks(false) // the round finds their room afresh
 	var skipped []*claimant
 	for r.effort > 0 && s.root.ready() {
 		c := s.root.first()
 		if !slices.ContainsFunc(c.open, func(a *ask) bool { return r.serve(c, a) }) {
 			c.skipped, skipped = true, append(skipped, c)
 			c.repost()
+			for _, held := range s.reservations { // the loop would keep its room from those that follow
+				if held.claimant == c && r.promised[held.ask] == 0 {
+					held.book(true)
+				}
+			}
 		}
 	}
 	r.shed(s.root)
 	r.shiftBackTo(0)
-	for _, held := range s.reservations {
-		held.book(1)
-	}
+	s.bookEarmarks(true)
 	for _, c := range skipped {
 		c.skipped = false
 		c.repost()
@@ -211,7 +212,8 @@ func (r *round) take(m match, victims []victim) bool {
 		r.taken[v.grant] = true
 	}
 	if mustReserve {
-		if a.reserved == a.total() {
+		nodeless := slices.ContainsFunc(r.reservations, func(held *reservation) bool { return held.ask == a && held.node == nil })
+		if nodeless || a.reserved == a.total() {
 			r.cancelReservation(a)
 		}
 		r.reserve(m)

@@ -29,7 +29,8 @@ type Scheduler struct {
 	retry time.Time
 
 	admissions
-	reservations []*reservation
+	reservations  []*reservation
+	reservedNodes int
 	recalls
 }
 
@@ -190,8 +191,5 @@ func (s *Scheduler) Headroom(id ids.AppAttempt) resource.Amount {
 			}
 		}
 	}
-	for q := c.parent; q != nil; q = q.parent {
-		room = room.Min(q.room())
-	}
-	return room.Min(c.parent.roomFor(c.user))
+	return room.Min(c.parent.roomWithinMaximums()).Min(c.parent.roomFor(c.user))
 }

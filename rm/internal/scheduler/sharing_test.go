@@ -353,3 +353,36 @@ func TestAMoveIsHeldToTheMastersShare(t *testing.T) {
 	r.Remove(first)
 	assert.NoError(t, r.Move(second, "root.a"))
 }
+
+// No master hands anything back, and the nodes always have room.
+func TestALargeContainerDoesNotStarveUnderAMaximum(t *testing.T) {
+	for name, leaves := range map[string][2]string{"of a parent": {"a.x", "a.y"}, "of its own queue": {"a.x", "a.x"}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, twoQueues+`root.a.maximum-capacity=50 root.a.queues=x,y root.a.x.capacity=50 root.a.y.capacity=50
+				root.a.x.ordering-policy=fair`, 2, 8)
+			small := r.submit("u", leaves[0], 99)
+			r.pass(0)
+			r.Ask(attempt(r.submit("u", leaves[1], 0)), []Request{{Place: Anywhere, Size: slot.Times(3), Count: 1}})
+			r.release(r.out[0])
+			assert.Contains(t, r.why(small).Detail, "with 3072 MB and 3 vcores reserved")
+
+			r.submit("v", "b", 9)
+			r.pass(0)
+			assert.Equal(t, []int{7, 0, 9}, r.held(), "no node is kept from other queues")
+			for range 7 {
+				r.release(r.out[0])
+			}
+			assert.Equal(t, 1, r.held()[1])
+		})
+	}
+}
+
+func TestNoMaximumIsKeptForAContainerThatItsMasterLeavesNoRoom(t *testing.T) {
+	r := newRig(t, twoQueues+"root.a.maximum-capacity=50 root.a.ordering-policy=fair", 2, 4)
+	large := attempt(r.submitMaster("u", "a", slot))
+	r.submit("u", "a", 99)
+	r.pass(0)
+	r.Ask(large, []Request{{Place: Anywhere, Size: slot.Times(4), Count: 1}})
+	r.release(r.out[len(r.out)-1])
+	assert.Equal(t, []int{1, 3}, r.held())
+}

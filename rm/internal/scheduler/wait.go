@@ -99,7 +99,11 @@ func (s *Scheduler) reason(c *claimant, a *ask) Reason {
 		for q.parent != nil && q.spec.Maximum.Value.Of(q.parent.maximum) == q.parent.maximum { // the limit is from above
 			q = q.parent
 		}
-		return because(QueueMaximum, q.spec.Maximum.Setting, "queue %s holds %v, and its maximum is %v", q.path, q.used, q.maximum.Rounded())
+		r := because(QueueMaximum, q.spec.Maximum.Setting, "queue %s holds %v, and its maximum is %v", q.path, q.used, q.maximum.Rounded())
+		if q.earmarked != (resource.Amount{}) {
+			r.Detail += fmt.Sprintf(", with %v reserved", q.earmarked)
+		}
+		return r
 	case leaf.overLimit(u, resource.Amount{}):
 		share, setting := leaf.userLimit(u)
 		return because(UserLimit, setting, "%s holds %v in queue %s, over the user limit of %v", u.name, u.used, leaf.path, leaf.total.Times(share).Rounded())
@@ -139,7 +143,7 @@ func (s *Scheduler) whyUnplaced(c *claimant, a *ask) Reason {
 	}
 	r := because(NoRoom, "", "no node has that much free; in all, %v are free of %v", cluster.free, cluster.capacity)
 	for _, held := range s.reservations {
-		if n := held.node; held.ask == a || r.Node == (NodeID{}) && a.size.FitsIn(n.free()) {
+		if n := held.node; n != nil && (held.ask == a || r.Node == (NodeID{}) && a.size.FitsIn(n.free())) {
 			r = because(NoRoom, "", "no open node has that much free; %v, with %v free, is reserved for %v of %v", n.ID, n.free(), held.ask.size, held.claimant.id.App)
 			r.Node = n.ID
 		}
