@@ -29,7 +29,7 @@ const (
 
 // A crowd is a shape's nodes and masters, connected to a ResourceManager. One goroutine calls its methods.
 type crowd struct {
-	shape  Shape
+	shape  clusterShape
 	cfg    *conf.Config
 	secret token.Secret
 
@@ -55,7 +55,7 @@ type arrival struct {
 	at      time.Time
 }
 
-func newCrowd(ctx context.Context, shape Shape, cfg *conf.Config, secret token.Secret) *crowd {
+func newCrowd(ctx context.Context, shape clusterShape, cfg *conf.Config, secret token.Secret) *crowd {
 	c := &crowd{shape: shape, cfg: cfg, secret: secret, arrivals: make(chan arrival, inFlight)}
 	c.ctx, c.fail = context.WithCancelCause(ctx)
 	return c
@@ -69,7 +69,7 @@ func (c *crowd) close() {
 // fill connects everyone, gives each master its share, and has each ask for more.
 func (c *crowd) fill() error {
 	nodes := make([]*Node, c.shape.Nodes)
-	c.masters = make([]*holder, c.shape.Applications())
+	c.masters = make([]*holder, c.shape.applications())
 	if err := c.sideBySide(len(nodes), func(i int) (err error) { nodes[i], err = c.joinNode(i); return err }); err != nil {
 		return err
 	}

@@ -16,24 +16,24 @@ import (
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
 )
 
-// InProcess measures, for a while, all that a ResourceManager does under its lock: the nodes and
-// masters of [OverRPC] call its applications manager, node tracker and scheduler from one goroutine.
-func InProcess(ctx context.Context, shape Shape, length time.Duration) (Result, error) {
+// inProcess measures, for a while, all that a ResourceManager does under its lock: the nodes and
+// masters of overRPC call its applications manager, node tracker and scheduler from one goroutine.
+func inProcess(ctx context.Context, shape clusterShape, length time.Duration) (result, error) {
 	before := liveMemory()
 	d, err := newDirect(shape)
 	if err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	start, busy := time.Now(), processorTime()
 	for turn := 0; time.Since(start) < length; turn++ {
 		if err := errors.Join(ctx.Err(), d.takeTurn(d.order[turn%len(d.order)])); err != nil {
-			return Result{}, err
+			return result{}, err
 		}
 	}
-	r := Result{Shape: shape, Elapsed: time.Since(start), Busy: processorTime() - busy, Memory: liveMemory() - before}
+	r := result{clusterShape: shape, Elapsed: time.Since(start), Busy: processorTime() - busy, Memory: liveMemory() - before}
 	runtime.KeepAlive(d.Core)
 	if r.Allocations = d.granted; d.granted != d.released {
-		return Result{}, fmt.Errorf("%d containers were released, and %d granted in their place", d.released, d.granted)
+		return result{}, fmt.Errorf("%d containers were released, and %d granted in their place", d.released, d.granted)
 	}
 	return r, nil
 }
@@ -63,7 +63,7 @@ var (
 	askMore    = []scheduler.Request{{Place: scheduler.Anywhere, Size: slotAmount, Count: containersPerApp}}
 )
 
-func newDirect(shape Shape) (*direct, error) {
+func newDirect(shape clusterShape) (*direct, error) {
 	c, err := newCore(shape)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func newDirect(shape Shape) (*direct, error) {
 		}
 		d.nodes[id] = &directNode{session: session}
 	}
-	for app := range shape.Applications() {
+	for app := range shape.applications() {
 		if err := d.startMaster(app); err != nil {
 			return nil, err
 		}
@@ -95,7 +95,7 @@ func newDirect(shape Shape) (*direct, error) {
 	return d, nil
 }
 
-func newCore(shape Shape) (*core.Core, error) {
+func newCore(shape clusterShape) (*core.Core, error) {
 	dir, err := os.MkdirTemp("", "bobbin-bench-")
 	if err != nil {
 		return nil, err

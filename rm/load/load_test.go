@@ -37,29 +37,29 @@ func TestAllRoomIsGrantedAgain(t *testing.T) {
 	const length = 200 * time.Millisecond
 	for _, scheduler := range []string{"capacity", "fair"} {
 		t.Run(scheduler, func(t *testing.T) {
-			shape := Shape{Scheduler: scheduler, Nodes: 11 * NodesPerQueue} // two unequal parents
-			direct, err := InProcess(t.Context(), shape, length)
+			shape := clusterShape{Scheduler: scheduler, Nodes: 11 * nodesPerQueue} // two unequal parents
+			direct, err := inProcess(t.Context(), shape, length)
 			require.NoError(t, err)
 			assert.Positive(t, direct.Allocations)
 
-			remote, err := OverRPC(t.Context(), shape, length, serve)
+			remote, err := overRPC(t.Context(), shape, length, serve)
 			require.NoError(t, err)
-			assert.Positive(t, remote.Latency(0))
+			assert.Positive(t, remote.latency(0))
 			var table strings.Builder
-			require.NoError(t, Print(&table, []Result{remote}))
+			require.NoError(t, printTable(&table, []result{remote}))
 			assert.Regexp(t, `(?s)p99.*\n +550 +110 +11 +[1-9]`, table.String())
 		})
 	}
 }
 
 func TestTooFewDescriptorsAreNamed(t *testing.T) {
-	_, err := OverRPC(t.Context(), Shape{Scheduler: "fair", Nodes: 1 << 40}, time.Second, serve)
+	_, err := overRPC(t.Context(), clusterShape{Scheduler: "fair", Nodes: 1 << 40}, time.Second, serve)
 	assert.ErrorContains(t, err, "ulimit -n")
 }
 
 // BenchmarkInProcess is for profiles of the core and the scheduler.
 func BenchmarkInProcess(b *testing.B) {
-	for _, shape := range []Shape{{"capacity", 100}, {"capacity", 10_000}, {"fair", 100}, {"fair", 10_000}} {
+	for _, shape := range []clusterShape{{"capacity", 100}, {"capacity", 10_000}, {"fair", 100}, {"fair", 10_000}} {
 		b.Run(fmt.Sprint(shape.Scheduler, "/", shape.Nodes), func(b *testing.B) {
 			d, err := newDirect(shape)
 			require.NoError(b, err)

@@ -16,60 +16,30 @@ import (
 	"github.com/bobbin/bobbin/rm"
 )
 
-// Result is one measurement.
-type Result struct {
-	Shape
-	Allocations int
-	Elapsed     time.Duration
-	// Busy is the ResourceManager's processor time meanwhile.
-	Busy time.Duration
-	// Memory is its live heap and stacks, in bytes.
-	Memory uint64
-
-	// The rest is measured only over RPC.
-
-	// Heartbeats were sent by the nodes meanwhile.
-	Heartbeats int
-	// RestingCores is the processor time for each second in which there are only heartbeats, of nodes and of masters.
-	RestingCores float64
-	latencies    []time.Duration // sorted
-}
-
-// Rate is allocations a second.
-func (r Result) Rate() float64 { return float64(r.Allocations) / r.Elapsed.Seconds() }
-
-// Cost is the ResourceManager's processor time for each allocation, with heartbeats and all else that it did.
-func (r Result) Cost() time.Duration { return r.Busy / time.Duration(max(r.Allocations, 1)) }
-
-// Latency is a percentile of the time from a container's release until its room reaches a master again.
-func (r Result) Latency(percentile float64) time.Duration {
-	return r.latencies[int(percentile/100*float64(len(r.latencies)-1))]
-}
-
-// OverRPC measures a ResourceManager for a while. It gets a process of its own, so that its time, memory and
+// overRPC measures a ResourceManager for a while. It gets a process of its own, so that its time, memory and
 // descriptors are apart from the simulation's: serve returns the command that calls [Serve] on a directory.
-func OverRPC(ctx context.Context, shape Shape, length time.Duration, serve func(dir string) *exec.Cmd) (_ Result, err error) {
+func overRPC(ctx context.Context, shape clusterShape, length time.Duration, serve func(dir string) *exec.Cmd) (_ result, err error) {
 	if err := checkDescriptors(shape); err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	dir, err := os.MkdirTemp("", "bobbin-bench-")
 	if err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	defer os.RemoveAll(dir)
 	secret := token.NewSecret()
 	cfg, err := shape.configure(dir)
 	if err = errors.Join(err, secret.Write(filepath.Join(dir, token.SecretFileName))); err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	manager, err := startServer(serve(dir))
 	if err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	defer func() { err = errors.Join(err, manager.Close()) }()
 	var addresses rm.Addresses
 	if err := manager.ask(askAddresses, &addresses); err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	keys.RMAddress.Set(cfg, addresses.Client)
 	keys.RMSchedulerAddress.Set(cfg, addresses.Scheduler)
@@ -78,13 +48,13 @@ func OverRPC(ctx context.Context, shape Shape, length time.Duration, serve func(
 	c := newCrowd(ctx, shape, cfg, secret)
 	defer c.close()
 	if err := c.fill(); err != nil {
-		return Result{}, err
+		return result{}, err
 	}
 	return measure(c, manager, length)
 }
 
-func measure(c *crowd, manager *server, length time.Duration) (Result, error) {
-	r := Result{Shape: c.shape}
+func measure(c *crowd, manager *server, length time.Duration) (result, error) {
+	r := result{clusterShape: c.shape}
 	timed := func(phase func() error) (elapsed, busy time.Duration, err error) {
 		var before, after time.Duration
 		start := time.Now()
@@ -114,13 +84,13 @@ func measure(c *crowd, manager *server, length time.Duration) (Result, error) {
 	return r, err
 }
 
-func checkDescriptors(shape Shape) error {
+func checkDescriptors(shape clusterShape) error {
 	const spare = 200
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return err
 	}
-	if needed := shape.Nodes + shape.Applications() + spare; uint64(needed) > limit.Cur {
+	if needed := shape.Nodes + shape.applications() + spare; uint64(needed) > limit.Cur {
 		return fmt.Errorf("%d nodes and their masters need %d open files, and the limit is %d: raise `ulimit -n`, or simulate fewer nodes",
 			shape.Nodes, needed, limit.Cur)
 	}

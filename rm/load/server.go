@@ -25,7 +25,7 @@ const (
 	askMemory    = "memory"
 )
 
-// Serve is the ResourceManager's side of [OverRPC], for a process of its own. It runs
+// Serve is the ResourceManager's side of a [Benchmark], for a process of its own. It runs
 // one from the configuration in dir, and says what it costs, until questions ends.
 func Serve(ctx context.Context, dir string, questions io.Reader, answers io.Writer) error {
 	cfg, err := conf.Load(dir)

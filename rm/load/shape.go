@@ -22,8 +22,8 @@ const (
 	usersPerQueue    = 2
 	containersPerApp = slotsPerNode * nodesPerApp
 
-	// NodesPerQueue is the size of the smallest cluster. The others are multiples of it.
-	NodesPerQueue = nodesPerApp * appsPerQueue
+	// nodesPerQueue is the size of the smallest cluster. The others are multiples of it.
+	nodesPerQueue = nodesPerApp * appsPerQueue
 
 	// In its turn, a master releases so many of its containers.
 	releasesPerTurn = 10
@@ -34,18 +34,18 @@ var (
 	nodeSize = client.Resource{MemoryMB: slotsPerNode * slot.MemoryMB, VCores: slotsPerNode * slot.VCores}
 )
 
-// Shape is a full cluster in which every application waits for as much again as its share.
+// clusterShape is a full cluster in which every application waits for as much again as its share.
 // Applications and queues grow with the nodes. The queues are two levels deep, and equal.
-type Shape struct {
+type clusterShape struct {
 	Scheduler string // capacity or fair
-	Nodes     int    // a multiple of NodesPerQueue
+	Nodes     int    // a multiple of nodesPerQueue
 }
 
-// Applications is the number of masters.
-func (s Shape) Applications() int { return s.Nodes / nodesPerApp }
+// applications is the number of masters.
+func (s clusterShape) applications() int { return s.Nodes / nodesPerApp }
 
-// Queues is the number of queues that hold applications.
-func (s Shape) Queues() int { return s.Nodes / NodesPerQueue }
+// queues is the number of queues that hold applications.
+func (s clusterShape) queues() int { return s.Nodes / nodesPerQueue }
 
 // hostOf is an address, which needs no lookup. Nothing connects to it.
 func hostOf(node int) string {
@@ -60,16 +60,16 @@ func queueOf(app int) string {
 }
 
 // configure writes both schedulers' files in dir, and returns the configuration of a ResourceManager on loopback.
-func (s Shape) configure(dir string) (*conf.Config, error) {
+func (s clusterShape) configure(dir string) (*conf.Config, error) {
 	const origin = "the benchmark"
 	capacity := conf.New()
 	set := func(queue, key, value string) { capacity.Set("yarn.scheduler.capacity."+queue+"."+key, value, origin) }
 	var fair strings.Builder
 	var parents []string
-	for first := 0; first < s.Queues(); first += queuesPerParent {
+	for first := 0; first < s.queues(); first += queuesPerParent {
 		parent := fmt.Sprint("p", len(parents))
 		parents = append(parents, parent)
-		count := min(queuesPerParent, s.Queues()-first)
+		count := min(queuesPerParent, s.queues()-first)
 		fmt.Fprintf(&fair, "<queue name=%q><weight>%d</weight>", parent, count)
 		var leaves []string
 		for i := range count {
