@@ -8,12 +8,14 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 )
 
-// The ResourceManager's store, and failover. See RMHighAvailability too.
+// The ResourceManager's store, and failover.
 var (
 	RMRecovery = conf.Bool("yarn.resourcemanager.recovery.enabled", true,
 		"Whether the ResourceManager stores its state, so that jobs outlast its restart. With failover it always does.")
 	RMStoreDir = conf.String("bobbin.rm.store.dir", "",
 		"Where a ResourceManager with no standby stores its state. The default is a directory named after the secret, under hadoop.tmp.dir if that is set, and else under ~/.local/state/bobbin.")
+	RMHighAvailability = conf.Bool("yarn.resourcemanager.ha.enabled", false,
+		"Whether the cluster has an active and a standby ResourceManager.")
 	RMIDList = conf.List("yarn.resourcemanager.ha.rm-ids", nil,
 		"The ids of the ResourceManagers. Each has its own yarn.resourcemanager.hostname.ID, or addresses whose keys end likewise.")
 	RMID = conf.String("yarn.resourcemanager.ha.id", "",

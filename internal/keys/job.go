@@ -23,3 +23,11 @@ var (
 	MapVcores      = conf.Int("mapreduce.map.cpu.vcores", 1, "The cores of a map's container.")
 	ReduceVcores   = conf.Int("mapreduce.reduce.cpu.vcores", 1, "The cores of a reducer's container.")
 )
+
+// Who, beside its owner and the administrators, may do what with a job.
+var (
+	JobViewers = conf.Verbatim("mapreduce.job.acl-view-job", "",
+		"Who else may see the job and its logs: users, a space, and groups, each separated by commas; or * for all.")
+	JobModifiers = conf.Verbatim("mapreduce.job.acl-modify-job", "",
+		"Who else may see, kill, move or reprioritize the job, written as mapreduce.job.acl-view-job is.")
+)

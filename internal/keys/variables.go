@@ -11,3 +11,7 @@ const (
 	ProgressVariable = "BOBBIN_PROGRESS"
 	HadoopProgress   = "hadoop"
 )
+
+// NMBindHostVariable names the environment variable in which Bobbin's NodeManager
+// tells each container the interface on which the node listens.
+const NMBindHostVariable = "BOBBIN_NM_BIND_HOST"
