@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bobbin/bobbin/internal/printable"
 	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/rm/client"
@@ -123,16 +123,8 @@ func printJSON(out io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// plain keeps what users have named from breaking a table or steering the terminal.
-func plain(value any) string {
-	text := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, fmt.Sprint(value))
-	return cmp.Or(text, "-")
-}
+// plain makes a table's cell of any value.
+func plain(value any) string { return cmp.Or(printable.OneLine(fmt.Sprint(value)), "-") }
 
 func percent(fraction float32) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
 

@@ -99,7 +99,7 @@ func (p *parser) parse(data []byte, path string) error {
 			err = p.element(d, start, path, line, !sawElement)
 			sawElement = true
 		}
-		if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			return fmt.Errorf("%s:%d: malformed XML: %s", path, syntax.Line, syntax.Msg)
 		} else if err != nil {
 			return fmt.Errorf("%s:%d: %w", path, line, err)
@@ -194,7 +194,7 @@ func (p *parser) include(d *xml.Decoder, start xml.StartElement, from string) er
 	if err == nil {
 		err = p.parse(data, filepath.Clean(path))
 	}
-	if cycle := (*includeLimitError)(nil); errors.As(err, &cycle) {
+	if cycle, ok := errors.AsType[*includeLimitError](err); ok {
 		return cycle // Without a hundred prefixes.
 	} else if err != nil {
 		return fmt.Errorf("include: %w", err)

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/bobbin/bobbin/internal/printable"
 )
 
 // frameworkGroups are printed first, in this order, and users' groups after them.
@@ -27,9 +28,9 @@ func (v Values) String() string {
 	var body strings.Builder
 	count := 0
 	for _, group := range slices.SortedFunc(maps.Keys(v), compareGroups) {
-		fmt.Fprintf(&body, "\n\t%s", oneLine(cmp.Or(groupTitles[group], group)))
+		fmt.Fprintf(&body, "\n\t%s", printable.OneLine(cmp.Or(groupTitles[group], group)))
 		for _, name := range v.names(group) {
-			fmt.Fprintf(&body, "\n\t\t%s=%d", oneLine(name.Title()), v.Get(name))
+			fmt.Fprintf(&body, "\n\t\t%s=%d", printable.OneLine(name.Title()), v.Get(name))
 			count++
 		}
 	}
@@ -64,14 +65,4 @@ func compareGroups(a, b string) int {
 		return len(frameworkGroups)
 	}
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
-}
-
-// oneLine keeps a user's name from breaking the layout or driving the terminal.
-func oneLine(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, name)
 }

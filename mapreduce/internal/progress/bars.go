@@ -8,6 +8,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
+	"github.com/bobbin/bobbin/internal/printable"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
 )
@@ -35,7 +36,7 @@ func (b *bars) Advanced(maps, reduces jobclient.Phase) {
 		}
 		b.display = b.terminal.join()
 	}
-	name := fmt.Sprintf("%.*s: ", nameWidth, oneLine(b.job.Name))
+	name := fmt.Sprintf("%.*s: ", nameWidth, printable.OneLine(b.job.Name))
 	b.maps.show(b.display, name+"map", maps)
 	b.reduces.show(b.display, name+"reduce", reduces)
 }

@@ -3,9 +3,7 @@ package progress
 import (
 	"io"
 	"os"
-	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/vbauerster/mpb/v8"
 	"golang.org/x/term"
@@ -58,9 +56,4 @@ func (t *terminal) leave() {
 		t.display.Wait()
 		t.display = nil
 	}
-}
-
-// oneLine keeps a user's text from breaking the layout or driving the terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/printable"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
 )
@@ -22,7 +23,7 @@ const shownFailures = 20
 func HistoryText(p *history.Page, all bool) string {
 	var text strings.Builder
 	out := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "Job\t%s\nName\t%s\nUser\t%s\nQueue\t%s\nState\t%s\n", p.ID, oneLine(p.Name), p.User, oneLine(p.Queue), p.State)
+	fmt.Fprintf(out, "Job\t%s\nName\t%s\nUser\t%s\nQueue\t%s\nState\t%s\n", p.ID, printable.OneLine(p.Name), p.User, printable.OneLine(p.Queue), p.State)
 	fmt.Fprintf(out, "Submitted\t%s\n", time.UnixMilli(int64(p.Submitted)).Format("2006-01-02 15:04:05 MST"))
 	var stages []string
 	for _, stage := range p.Stages {
@@ -39,7 +40,7 @@ func HistoryText(p *history.Page, all bool) string {
 		fmt.Fprintln(out, paragraphs(p.Failure.String()))
 	}
 	for _, hint := range p.Hints {
-		fmt.Fprintf(out, "\nHint: %s\n", oneLine(hint.String()))
+		fmt.Fprintf(out, "\nHint: %s\n", printable.OneLine(hint.String()))
 	}
 	printPhase(out, "Maps", p.Maps)
 	printPhase(out, "Reducers", p.Reduces)
@@ -47,24 +48,24 @@ func HistoryText(p *history.Page, all bool) string {
 		fmt.Fprint(out, "\nHeaviest keys\n  records\treducer\tkey\n")
 	}
 	for _, key := range p.HeavyKeys {
-		fmt.Fprintf(out, "  %s\t%d\t%s\n", humanize.Comma(key.Records), key.Attempt.Task.Index, oneLine(key.Key))
+		fmt.Fprintf(out, "  %s\t%d\t%s\n", humanize.Comma(key.Records), key.Attempt.Task.Index, printable.OneLine(key.Key))
 	}
 	printAttempts(out, p, all)
 	for _, group := range p.Counters {
-		fmt.Fprintf(out, "\n%s\n", oneLine(group.Title))
+		fmt.Fprintf(out, "\n%s\n", printable.OneLine(group.Title))
 		for _, counter := range group.Counters {
-			fmt.Fprintf(out, "  %s\t%s\n", oneLine(counter.Title), humanize.Comma(counter.Value))
+			fmt.Fprintf(out, "  %s\t%s\n", printable.OneLine(counter.Title), humanize.Comma(counter.Value))
 		}
 	}
 	_ = out.Flush() // a strings.Builder does not fail
 	return text.String()
 }
 
-// paragraphs is oneLine for a text whose lines matter, such as a stack.
+// paragraphs is printable.OneLine for a text whose lines matter, such as a stack.
 func paragraphs(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
 	for i, line := range lines {
-		lines[i] = oneLine(line)
+		lines[i] = printable.OneLine(line)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -102,8 +103,8 @@ func printAttempts(out io.Writer, p *history.Page, all bool) {
 		if a.State == history.Running {
 			end = p.Until
 		}
-		fmt.Fprintf(out, "  %s\t%s\t%s\t+%s\t%s\t%s\t%s\n", a.ID, a.State, oneLine(a.Host),
-			a.Started.Since(p.Submitted), end.Since(a.Started), amount(a.InputBytes, history.Bytes), oneLine(a.Note))
+		fmt.Fprintf(out, "  %s\t%s\t%s\t+%s\t%s\t%s\t%s\n", a.ID, a.State, printable.OneLine(a.Host),
+			a.Started.Since(p.Submitted), end.Since(a.Started), amount(a.InputBytes, history.Bytes), printable.OneLine(a.Note))
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/bobbin/bobbin/internal/counters"
+	"github.com/bobbin/bobbin/internal/printable"
 	"github.com/bobbin/bobbin/internal/seqfile"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
@@ -21,14 +21,9 @@ func Table(list []history.Overview) string {
 	fmt.Fprintf(&text, "Total jobs:%d\n", len(list))
 	fmt.Fprintf(&text, row, "JobId", "JobName", "State", "StartTime", "UserName", "Queue")
 	for _, s := range list {
-		fmt.Fprintf(&text, row, s.ID, oneLine(s.Name), s.State, strconv.FormatInt(int64(s.Submitted), 10), s.User, oneLine(s.Queue))
+		fmt.Fprintf(&text, row, s.ID, printable.OneLine(s.Name), s.State, strconv.FormatInt(int64(s.Submitted), 10), s.User, printable.OneLine(s.Queue))
 	}
 	return text.String()
-}
-
-// oneLine keeps a user's text from breaking a table or driving the terminal.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
 }
 
 // String lays out a job as Hadoop does.
@@ -53,7 +48,7 @@ Job state: %s
 retired: false
 reason for failure: %s
 %s
-`, s.ID, file, oneLine(s.TrackingURL), s.Maps.Total, s.Reduces.Total,
+`, s.ID, file, printable.OneLine(s.TrackingURL), s.Maps.Total, s.Reduces.Total,
 		seqfile.AppendJavaFloat(nil, s.Maps.Score, 32), seqfile.AppendJavaFloat(nil, s.Reduces.Score, 32), s.State, paragraphs(reason), tallies)
 }
 
