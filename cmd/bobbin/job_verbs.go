@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/bobbin/bobbin/cmd/bobbin/internal/jobs"
 	"github.com/bobbin/bobbin/internal/ids"
+	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 )
@@ -17,7 +19,7 @@ var jobVerbs = []jobVerb{
 	{"list", `list the jobs that have not ended, or with "all" every job`, cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs), listJobs},
 	{"status", "describe the job ID", cobra.ExactArgs(1), describeJob},
 	{"history", "say where the time of the job [all] ID went; all lists every attempt", allAndID, tellJobHistory},
-	{"follow", "wait for your job ID, showing its progress, and end as its submitter would", cobra.ExactArgs(1), awaitJob},
+	{"follow", "wait for your job ID, showing its progress, and end as its submitter would", cobra.ExactArgs(1), followJob},
 	{"counter", "print the counter ID GROUP NAME", cobra.ExactArgs(3), printJobCounter},
 	{"list-attempt-ids", "list the attempts of ID MAP|REDUCE running|completed|failed|killed", cobra.ExactArgs(3), listJobAttempts},
 	{"kill", "kill the job ID, and wait for its end", cobra.ExactArgs(1), killJob},
@@ -65,9 +67,17 @@ func describeJob(ctx context.Context, c jobCall) (any, string, error) {
 	return status, status.String(), nil
 }
 
-func awaitJob(ctx context.Context, c jobCall) (any, string, error) {
-	result, err := followJob(ctx, *c.options, c.args[0])
+func followJob(ctx context.Context, c jobCall) (any, string, error) {
+	id, err := ids.ParseJob(c.args[0])
 	if err != nil {
+		return nil, "", err
+	}
+	session, err := mr.Connect(ctx, *c.options)
+	if err != nil {
+		return nil, "", err
+	}
+	result, err := session.Follow(ctx, id)
+	if err = errors.Join(err, session.Close()); err != nil {
 		return nil, "", err
 	}
 	return result, "", nil

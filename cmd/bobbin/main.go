@@ -121,6 +121,12 @@ func asJob(cmd *cobra.Command, options *mr.Options, run func(context.Context, *m
 	return cmd
 }
 
+// asOneJob is asJob for a command that runs one job and nothing after it, and so can detach.
+func asOneJob(cmd *cobra.Command, options *mr.Options, run func(context.Context, *mr.Session, []string) error) *cobra.Command {
+	options.AddDetachFlag(cmd.Flags())
+	return asJob(cmd, options, run)
+}
+
 // withVerbs completes a command that only holds others, so that a wrong verb is an error. It shows an example of each.
 func withVerbs(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(verbs...)

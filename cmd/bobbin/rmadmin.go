@@ -4,24 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bobbin/bobbin/hdfsclient"
-	"github.com/bobbin/bobbin/internal/failover"
-	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/internal/thrift/adminapi"
-	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
-	"github.com/bobbin/bobbin/internal/thriftrpc"
 	mr "github.com/bobbin/bobbin/mapreduce"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 )
-
-// adminTimeout bounds one call to the ResourceManager.
-const adminTimeout = 30 * time.Second
 
 func rmadminCommand(options *mr.Options) *cobra.Command {
 	cmd := &cobra.Command{
@@ -66,50 +54,17 @@ This needs the cluster's secret.`,
 			}
 			*graceful = seconds != 0
 		}
-		connection, err := dialAdmin(options)
-		if err != nil {
-			return err
-		}
-		defer connection.Close()
-		a := admin{adminapi.NewAdminClient(connection), cmd.OutOrStdout(), *asJSON}
-		if *queues {
-			err = a.refreshQueues(cmd.Context())
-		} else if err = a.refreshNodes(cmd.Context(), *graceful, int32(seconds)); err == nil && *wait {
-			err = a.awaitDecommissioning(cmd.Context())
-		}
-		if refused, ok := errors.AsType[*adminapi.Refused](err); ok {
-			return fmt.Errorf("nothing has changed: %s", refused.Reason)
-		}
-		return err
+		return withAdmin(cmd, options, *asJSON, "nothing has changed: ", func(a admin) error {
+			if *queues {
+				return a.refreshQueues(cmd.Context())
+			}
+			if err := a.refreshNodes(cmd.Context(), *graceful, int32(seconds)); err != nil || !*wait {
+				return err
+			}
+			return a.awaitDecommissioning(cmd.Context())
+		})
 	}
 	return cmd
-}
-
-// dialAdmin connects to the active ResourceManager.
-func dialAdmin(options *mr.Options) (*thriftrpc.Client, error) {
-	cfg, secret, err := loadWithSecret(options)
-	if cfg != nil && !cluster.IsConfigured(cfg) {
-		return nil, errNoManager
-	}
-	if err != nil {
-		return nil, err
-	}
-	addresses, active := keys.RMAddresses(cfg, keys.RMTrackerAddress), 0
-	if len(addresses) > 1 {
-		if active, err = failover.FindActive(context.Background(), cfg, secret); err != nil {
-			return nil, err
-		}
-	}
-	return thriftrpc.NewClient(thriftrpc.ClientOptions{
-		Addr: addresses[active], Service: adminapi.Service, Identity: adminapi.Identity + ":" + hdfsclient.CurrentUser(),
-		Keys: secret.Keys(nodeapi.KeyPurpose),
-	}), nil
-}
-
-type admin struct {
-	rm     adminapi.Admin
-	out    io.Writer
-	asJSON bool
 }
 
 func (a admin) refreshQueues(ctx context.Context) error {

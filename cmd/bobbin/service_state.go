@@ -11,7 +11,6 @@ import (
 	"github.com/bobbin/bobbin/internal/failover"
 	"github.com/bobbin/bobbin/internal/keys"
 	mr "github.com/bobbin/bobbin/mapreduce"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 )
 
 // serviceState is a ResourceManager's answer: active, standby, or why there was none.
@@ -24,10 +23,7 @@ type serviceState struct {
 
 // printServiceStates prints as `yarn rmadmin` does, for scripts that read that.
 func printServiceStates(ctx context.Context, out io.Writer, options *mr.Options, only string, all, asJSON bool) error {
-	cfg, secret, err := loadWithSecret(options)
-	if cfg != nil && !cluster.IsConfigured(cfg) {
-		return errNoManager
-	}
+	cfg, secret, err := loadAsOperator(options)
 	if err != nil {
 		return err
 	}

@@ -30,18 +30,11 @@ func tokenCommand(options *mr.Options) *cobra.Command {
 func asOperator(cmd *cobra.Command, options *mr.Options, run func(context.Context, admin, []string) error) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		connection, err := dialAdmin(options)
-		if err != nil {
-			return err
-		}
-		defer connection.Close()
-		ctx, cancel := context.WithTimeout(cmd.Context(), adminTimeout)
-		defer cancel()
-		err = run(ctx, admin{adminapi.NewAdminClient(connection), cmd.OutOrStdout(), *asJSON}, args)
-		if refused, ok := errors.AsType[*adminapi.Refused](err); ok {
-			return errors.New(refused.Reason)
-		}
-		return err
+		return withAdmin(cmd, options, *asJSON, "", func(a admin) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), adminTimeout)
+			defer cancel()
+			return run(ctx, a, args)
+		})
 	}
 	return cmd
 }

@@ -19,7 +19,7 @@ func TestTranslate(t *testing.T) {
 		"mapred streaming -input a":                                            "streaming -input a",
 		"yarn app -list":                                                       "application -list",
 		"yarn jar hadoop-mapreduce-examples-2.7.jar pi 1 2":                    "pi 1 2",
-		"hadoop jar /h/hadoop-0.20.2-examples.jar wordcount a b":               "wordcount a b",
+		"hadoop jar /h/hadoop-0.20.2-examples.jar wordcount a b":               "wordcount --default-reducers=1 a b",
 		"hadoop jar hadoop-mapreduce-client-jobclient-tests.jar sleep -m 1":    "sleep -m 1",
 		"hadoop jar /h/contrib/streaming/hadoop-0.20.2-streaming.jar -input a": "streaming -input a",
 		"hadoop jar hadoop-streaming-2.7.jar hadoop-streaming.jar -input a":    "streaming -input a",

@@ -21,6 +21,9 @@ var commands = map[string]map[string]string{
 // examples are the programs of Hadoop's examples jar that Bobbin has, with the same arguments.
 var examples = []string{"grep", "pi", "sleep", "teragen", "terasort", "teravalidate", "wordcount"}
 
+// DefaultReducersFlag gives word count Hadoop's one reducer, since a script may read only part-r-00000.
+const DefaultReducersFlag = "default-reducers"
+
 // The jars are known by their names, and need not exist: scripts name them by an old version's path.
 var (
 	streamingJar = regexp.MustCompile(`^hadoop.*streaming.*\.jar$`)
@@ -83,6 +86,8 @@ func programIn(args []string) (command string, rest []string, err error) {
 		return "", nil, fmt.Errorf("an example program must be given as the first argument: %s", strings.Join(examples, ", "))
 	case !slices.Contains(examples, args[0]):
 		return "", nil, fmt.Errorf("of Hadoop's example programs Bobbin has %s, and not %s.\n%s", strings.Join(examples, ", "), args[0], javaAdvice)
+	case args[0] == "wordcount":
+		return args[0], append([]string{"--" + DefaultReducersFlag + "=1"}, args[1:]...), nil
 	}
 	return args[0], args[1:], nil
 }
