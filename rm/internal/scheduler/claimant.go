@@ -29,6 +29,7 @@ type claimant struct {
 	cooperative bool
 	// recalled holds its recalled grants, each with its deadline or zero.
 	recalled map[*Grant]time.Time
+	churn    churn
 	// belowGuarantee and belowShare are since when it has been so, or zero.
 	belowGuarantee, belowShare time.Time
 	// skipped says that the current round of recalls is done with it.
@@ -70,6 +71,7 @@ func (s *Scheduler) leave(c *claimant) {
 
 func (s *Scheduler) count(c *claimant, n int) {
 	wasInUse := c.parent.apps > 0
+	s.era++
 	c.user.apps += n
 	for q := c.parent; q != nil; q = q.parent {
 		q.apps += n

@@ -19,8 +19,7 @@
 // take the room that is opening there, and so is the room under a queue's maximum.
 // A grant is recalled if its room would go to another claimant, or stay idle above
 // a maximum, were it to end now. A cooperative master hands such a container back
-// when it can; with preemption, a recall may have a deadline. Where queues
-// of mixed container sizes are nearly tied, one container may keep changing hands.
+// when it can; with preemption, a recall may have a deadline.
 //
 // # The loop
 //

@@ -27,6 +27,8 @@ type recalls struct {
 	cooperating      int
 	// resized says that a queue may have been left above its maximum.
 	resized bool
+	// era counts the changes that recalls have not caused: claimants that come or go, and containers that end unasked.
+	era int64
 	// owing holds the claimants with recalled grants.
 	owing []*claimant
 }

@@ -135,8 +135,8 @@ func (s *Scheduler) Release(g *Grant) {
 	last := len(c.grants) - 1
 	c.grants[g.slot], c.grants[last].slot = c.grants[last], g.slot
 	c.grants[last], c.grants = nil, c.grants[:last]
-	delete(c.recalled, g)
 	s.book(g, -1, 0)
+	s.noteRelease(g)
 	s.tidy(c.parent, c.user)
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin/bobbin/rm/internal/resource"
 )
 
 const (
@@ -385,4 +387,20 @@ func TestNoMaximumIsKeptForAContainerThatItsMasterLeavesNoRoom(t *testing.T) {
 	r.Ask(large, []Request{{Place: Anywhere, Size: slot.Times(4), Count: 1}})
 	r.release(r.out[len(r.out)-1])
 	assert.Equal(t, []int{1, 3}, r.held())
+}
+
+// Each of these three is in turn owed another's room, by its queue's share or by its age within the queue.
+func TestRoomThatIsOwedInACircleComesToRest(t *testing.T) {
+	r := newRig(t, somePlans(t)[1], 3, 4)
+	for _, app := range []struct {
+		user, leaf string
+		size       resource.Amount
+		count      int64
+	}{{"w", "b", size(1280, 0), 5}, {"w", "a.y", size(1152, 2), 99}, {"u", "a.y", size(1152, 0), 2}} {
+		id := attempt(r.submit(app.user, app.leaf, 0))
+		r.Cooperate(id)
+		r.Ask(id, []Request{{Place: Anywhere, Size: app.size, Count: app.count}})
+		assert.Less(t, r.handBack(t), 20)
+	}
+	assert.WithinRange(t, r.Wake(), r.clock, r.clock.Add(respite), "the respite ends")
 }

@@ -80,7 +80,7 @@ func (r *round) offer(from *account, t terms, visit func(*Grant) bool) (more boo
 		return !slices.ContainsFunc(r.worstFirst(q, func(*account) bool { return true }), func(a *account) bool { return !r.offer(a, t, visit) })
 	}
 	c := from.owner.(*claimant)
-	if t == handBack && !c.cooperative || t != handBack && c.parent.spec.Protected {
+	if t == handBack && !c.cooperative || t != handBack && c.parent.spec.Protected || r.spares(c) {
 		return true
 	}
 	for i, g := range r.cheapestFirst(c) {
