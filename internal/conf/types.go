@@ -67,16 +67,16 @@ func SplitList(text string) []string {
 
 // Bool declares a key whose value is true or false, in any letter case.
 func Bool(name string, def bool, help string, aliases ...string) Key[bool] {
-	return declare(name, def, help, aliases, syntax[bool]{
-		name: "true or false", format: strconv.FormatBool,
-		parse: func(s string) (bool, error) {
-			s = strings.ToLower(strings.TrimSpace(s))
-			if s != "true" && s != "false" {
-				return false, errors.New("want true or false")
-			}
-			return s == "true", nil
-		},
-	})
+	return declare(name, def, help, aliases, syntax[bool]{name: "true or false", format: strconv.FormatBool, parse: ParseBool})
+}
+
+// ParseBool reads true or false, in any letter case.
+func ParseBool(s string) (bool, error) {
+	s = strings.ToLower(strings.TrimSpace(s))
+	if s != "true" && s != "false" {
+		return false, errors.New("want true or false")
+	}
+	return s == "true", nil
 }
 
 // Int declares a key whose value is a decimal or 0x integer.

@@ -34,14 +34,14 @@ var fairElements = map[string]struct {
 	tag   string
 	check func(string) error
 }{
-	"weight":                           {"weight", valid(number)},
+	"weight":                           {"weight", valid(conf.ParseFloat)},
 	"maxRunningJobs":                   {"maxRunningApps", valid(count)},
-	"minSharePreemptionTimeout":        {"minSharePreemptionTimeout", valid(number)},
+	"minSharePreemptionTimeout":        {"minSharePreemptionTimeout", valid(conf.ParseFloat)},
 	"schedulingMode":                   {"schedulingPolicy", checkMode},
 	"userMaxJobsDefault":               {"userMaxAppsDefault", valid(count)},
 	"poolMaxJobsDefault":               {"poolMaxJobsDefault", valid(count)}, // queueMaxAppsDefault would limit the root too
-	"defaultMinSharePreemptionTimeout": {"defaultMinSharePreemptionTimeout", valid(number)},
-	"fairSharePreemptionTimeout":       {"defaultFairSharePreemptionTimeout", valid(number)},
+	"defaultMinSharePreemptionTimeout": {"defaultMinSharePreemptionTimeout", valid(conf.ParseFloat)},
+	"fairSharePreemptionTimeout":       {"defaultFairSharePreemptionTimeout", valid(conf.ParseFloat)},
 	"defaultPoolSchedulingMode":        {"defaultQueueSchedulingPolicy", checkMode},
 }
 
@@ -84,10 +84,10 @@ func (p *Plan) pools(queues []queue, slots slotSizes) {
 	}
 	p.note("Each pool is a queue in %s. Its minimum and maximum count %d MB and a core for a map slot, and %d MB and a core for a reduce slot.",
 		fairFile, slots.mapMB, slots.reduceMB)
-	if parsed(p, false, boolean, "mapred.fairscheduler.preemption") && !parsed(p, false, boolean, "mapred.fairscheduler.preemption.only.log") {
+	if parsed(p, false, conf.ParseBool, "mapred.fairscheduler.preemption") && !parsed(p, false, conf.ParseBool, "mapred.fairscheduler.preemption.only.log") {
 		p.set(fairPrefix+"preemption", true, "Was mapred.fairscheduler.preemption.")
 	}
-	if !parsed(p, true, boolean, "mapred.fairscheduler.allow.undeclared.pools") {
+	if !parsed(p, true, conf.ParseBool, "mapred.fairscheduler.allow.undeclared.pools") {
 		p.set(fairPrefix+"allow-undeclared-pools", false, "Was mapred.fairscheduler.allow.undeclared.pools.")
 	}
 }

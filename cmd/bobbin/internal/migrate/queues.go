@@ -3,7 +3,6 @@ package migrate
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,21 +20,6 @@ type queue struct {
 	name               string
 	submit, administer string // access control lists; "" if the old cluster checked none
 	stopped            bool
-}
-
-func boolean(text string) (bool, error) {
-	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-		return false, errors.New("want true or false")
-	}
-	return strings.EqualFold(text, "true"), nil
-}
-
-func number(text string) (float64, error) {
-	n, err := strconv.ParseFloat(strings.TrimRight(strings.TrimSpace(text), "fF"), 64)
-	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
-		return 0, errors.New("want a number")
-	}
-	return n, nil
 }
 
 func (p *Plan) queues(slots slotSizes) {
@@ -65,7 +49,7 @@ func (p *Plan) readQueues() (queues []queue) {
 	if key == "" {
 		list = "default"
 	}
-	checked := parsed(p, false, boolean, "mapred.acls.enabled", "mapreduce.cluster.acls.enabled")
+	checked := parsed(p, false, conf.ParseBool, "mapred.acls.enabled", "mapreduce.cluster.acls.enabled")
 	for _, name := range conf.SplitList(list) {
 		if strings.ContainsAny(name, ". \t") || slices.ContainsFunc(queues, func(q queue) bool { return q.name == name }) {
 			p.fault(key, fmt.Errorf("the queue %q is named twice, or has a dot or a space in its name: rename it", name))
@@ -95,7 +79,7 @@ func (p *Plan) capacities(queues []queue, hadCapacities bool) {
 	for i, q := range queues {
 		names, shares[i] = append(names, q.name), -1
 		if hadCapacities {
-			shares[i] = parsed(p, -1, number, old+"queue."+q.name+".capacity", old+"queue."+q.name+".guaranteed-capacity")
+			shares[i] = parsed(p, -1, conf.ParseFloat, old+"queue."+q.name+".capacity", old+"queue."+q.name+".guaranteed-capacity")
 		}
 		if total += max(shares[i], 0); shares[i] < 0 {
 			unset++
@@ -121,7 +105,7 @@ func (p *Plan) capacities(queues []queue, hadCapacities bool) {
 			p.set(to+"capacity", percent(shares[i]), "As it was.")
 		}
 		for _, limit := range []string{"maximum-capacity", "minimum-user-limit-percent", "user-limit-factor"} {
-			if value := parsed(p, -1, number, from+limit, old+"default-"+limit); value >= 0 && hadCapacities {
+			if value := parsed(p, -1, conf.ParseFloat, from+limit, old+"default-"+limit); value >= 0 && hadCapacities {
 				p.set(to+limit, value, "As it was.")
 			}
 		}
