@@ -15,7 +15,9 @@ import (
 	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/internal/token"
 )
 
 // fileSystem is what HDFS and the local disk each provide. Its errors do not
@@ -40,8 +42,14 @@ type fileSystem interface {
 
 // Options configures a [Client].
 type Options struct {
-	// User is who the client is on HDFS. The default is [CurrentUser].
+	// User is who the client is on HDFS. The default is [CurrentUser], or under Kerberos the user of its tokens or
+	// its login. A login of another user acts as this one's proxy, if HDFS lets it. A token is its owner's regardless.
 	User string
+	// Credentials, if not nil, holds the delegation tokens with which alone the client authenticates.
+	Credentials *token.Credentials
+	// Login, if not nil, is a daemon's. With neither, a client under Kerberos uses the process's token for
+	// a NameNode ($HADOOP_TOKEN_FILE_LOCATION), or else its user's ticket.
+	Login *kerberos.Login
 	// Host is this machine's name as its DataNode gives it. Replicas there are
 	// read first. The default is the machine's host name.
 	Host string
@@ -58,6 +66,9 @@ type Options struct {
 type Client struct {
 	conf *conf.Config
 	opts Options
+	// identity and user are found when first needed, since that reads files.
+	identity func() (identity, error)
+	user     func() string
 
 	mu       sync.Mutex
 	services map[string]fileSystem // by authority; nil once closed
@@ -65,13 +76,16 @@ type Client struct {
 
 // New returns a client that takes its settings from c.
 func New(c *conf.Config, opts Options) *Client {
-	if opts.User == "" {
-		opts.User = CurrentUser()
-	}
 	if opts.Host == "" {
 		opts.Host, _ = os.Hostname() // Without a name, no replica is preferred.
 	}
-	return &Client{conf: c, opts: opts, services: map[string]fileSystem{}}
+	client := &Client{conf: c, opts: opts, services: map[string]fileSystem{}}
+	client.identity = sync.OnceValues(func() (identity, error) { return ownIdentity(c, opts) })
+	client.user = sync.OnceValue(func() string {
+		id, _ := client.identity() // The first call to HDFS reports the error.
+		return id.user()
+	})
+	return client
 }
 
 // CurrentUser returns HADOOP_USER_NAME, or else the name of the process's user.
@@ -86,7 +100,7 @@ func CurrentUser() string {
 }
 
 // User returns who the client is on HDFS.
-func (c *Client) User() string { return c.opts.User }
+func (c *Client) User() string { return c.user() }
 
 // Close drops the client's connections. It may be called more than once.
 func (c *Client) Close() error {
@@ -116,7 +130,7 @@ func (c *Client) Resolve(text string) (Path, error) {
 			return LocalPath(text), nil
 		}
 		if !path.IsAbs(text) {
-			text = path.Join("/user", c.opts.User, text)
+			text = path.Join("/user", c.User(), text)
 		}
 		return Path{def.scheme, def.authority, path.Clean(text)}, nil
 	case p.scheme == def.scheme && (p.authority == "" || withPort(p.authority) == withPort(def.authority)):
@@ -140,7 +154,7 @@ func (c *Client) defaultFS() Path {
 	return splitURI(uri)
 }
 
-func (c *Client) fileSystem(p Path) (fileSystem, error) {
+func (c *Client) fileSystem(ctx context.Context, p Path) (fileSystem, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
@@ -154,8 +168,11 @@ func (c *Client) fileSystem(p Path) (fileSystem, error) {
 	}
 	service, ok := c.services[withPort(p.authority)]
 	if !ok {
-		var err error
-		if service, err = newHDFS(c.conf, p.authority, c.opts); err != nil {
+		id, err := c.identity()
+		if err != nil {
+			return nil, err
+		}
+		if service, err = newHDFS(ctx, c.conf, p.authority, id, c.opts); err != nil {
 			return nil, err
 		}
 		c.services[withPort(p.authority)] = service
@@ -165,7 +182,7 @@ func (c *Client) fileSystem(p Path) (fileSystem, error) {
 
 // do runs f on p's file system, and adds op and p to any error.
 func (c *Client) do(ctx context.Context, op string, p Path, f func(fileSystem) error) error {
-	fsys, err := c.fileSystem(p)
+	fsys, err := c.fileSystem(ctx, p)
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = f(fsys)
 	}

@@ -17,6 +17,11 @@
 //
 // A read or a write goes on for as long as one DataNode of its block does.
 // Calls wait out a NameNode's failover, restart and safe mode, but a NameNode
-// that has never answered is reported within seconds. Kerberos, ViewFS, erasure
+// that has never answered is reported within seconds. ViewFS, erasure
 // coding, encryption zones and Hadoop 1 are refused by name.
+//
+// Under Kerberos a client proves who it is to each NameNode by a delegation token
+// or by a login (see [Options]), and to DataNodes by the block token that comes
+// with each block's location. Only a login can get, renew or cancel a delegation
+// token. Clients share no connection, so a process may hold one for each user.
 package hdfsclient

@@ -6,8 +6,14 @@ import (
 	"syscall"
 )
 
-// ErrNotEmpty is why [Client.Remove] refuses a directory.
-var ErrNotEmpty = errors.New("directory not empty")
+var (
+	// ErrNotEmpty is why [Client.Remove] refuses a directory.
+	ErrNotEmpty = errors.New("directory not empty")
+	// ErrInvalidToken says that a delegation token has expired, was cancelled or is unknown. It is an [fs.ErrPermission].
+	ErrInvalidToken error = &kindError{fs.ErrPermission, "the delegation token has expired or was cancelled"}
+	// ErrNoProxy says that HDFS does not let the client's login act as [Options.User].
+	ErrNoProxy = errors.New("HDFS refuses the proxy user")
+)
 
 var (
 	errNotExist error = syscall.ENOENT

@@ -2,6 +2,7 @@ package hdfsclient
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 )
 
 var (
-	errKerberos       = unsupported("HDFS requires Kerberos, which is not supported")
+	errKerberos       = unsupported("HDFS requires Kerberos: set hadoop.security.authentication=kerberos, as its own configuration does")
 	errEncryptionZone = unsupported("encryption zones are not supported")
 )
 
@@ -39,6 +40,13 @@ func translate(err error) error {
 		return ErrNotEmpty
 	case "UnknownCryptoProtocolVersionException":
 		return errEncryptionZone
+	case "SecretManager$InvalidToken":
+		return fmt.Errorf("%w: %s", ErrInvalidToken, message)
+	case "AuthorizationException":
+		if says("is not allowed to impersonate") || says("Unauthorized connection for super-user") {
+			return fmt.Errorf("%w: %s; see hadoop.proxyuser.NAME.hosts and .groups on the NameNode", ErrNoProxy, message)
+		}
+		return &kindError{fs.ErrPermission, message}
 	case "AccessControlException":
 		switch {
 		case says("SIMPLE authentication is not enabled"):

@@ -13,6 +13,8 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient/internal/datanode"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/ipc"
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/pb/hdfspb"
 )
@@ -30,19 +32,22 @@ type hdfs struct {
 // empty stands for a message whose fields, if it has any, do not matter here.
 type empty = emptypb.Empty
 
-func newHDFS(c *conf.Config, authority string, opts Options) (*hdfs, error) {
-	if kerberos.Enabled(c) {
-		return nil, c.Invalid("hadoop.security.authentication", errKerberos)
-	}
-	names, err := newNameService(c, authority, opts)
+func newHDFS(ctx context.Context, c *conf.Config, authority string, id identity, opts Options) (*hdfs, error) {
+	service, err := lookUpService(c, authority)
 	if err != nil {
 		return nil, err
 	}
+	dial, err := id.toward(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	names := newNameService(c, service, dial, opts.Patient)
 	h := &hdfs{conf: c, names: names, lease: newLease(names)}
 	h.dataNodes = datanode.NewClient(datanode.Options{
-		User: opts.User, Host: opts.Host, UseHostname: keyUseHostname.Get(c),
+		User: id.user(), Host: opts.Host, UseHostname: keyUseHostname.Get(c),
 		ConnectTimeout: timeout(keyConnectTimeout, c), IdleTimeout: timeout(keyIdleTimeout, c),
-		ShunTime: keyShunTime.Get(c), NameNode: names.call, Holder: h.lease.holder, Key: h.transferKey,
+		ShunTime: keyShunTime.Get(c), NameNode: names.call, Holder: h.lease.holder,
+		Policy: ipc.PolicyOf(c), Demands: h.transferDemands,
 	})
 	return h, nil
 }
@@ -65,15 +70,27 @@ func (h *hdfs) serverDefaults(ctx context.Context) (*hdfspb.FsServerDefaults, er
 	return response.GetServerDefaults(), nil
 }
 
-// transferKey asks for a key each time, since keys expire.
-func (h *hdfs) transferKey(ctx context.Context) (*hdfspb.DataEncryptionKey, error) {
+// transferDemands asks for a key each time, since keys expire.
+func (h *hdfs) transferDemands(ctx context.Context) (datanode.Demands, error) {
 	defaults, err := h.serverDefaults(ctx)
 	if !defaults.GetEncryptDataTransfer() {
-		return nil, err
+		return datanode.Demands{Levels: h.transferLevels()}, err
 	}
 	var response hdfspb.GetDataEncryptionKeyResponse
 	err = h.names.call(ctx, "getDataEncryptionKey", &empty{}, &response)
-	return response.GetDataEncryptionKey(), err
+	return datanode.Demands{Key: response.GetDataEncryptionKey()}, err
+}
+
+func (h *hdfs) transferLevels() sasl.Levels {
+	switch levels := keyTransferProtection.Get(h.conf); {
+	case !kerberos.Enabled(h.conf) || h.names.fellBack():
+		return nil
+	case len(levels) == 0 && !keyIgnoreSecurePorts.Get(h.conf):
+		// A DataNode on an ordinary port does not start without SASL, so only this configuration lacks the key.
+		return sasl.Levels{sasl.Privacy, sasl.Integrity, sasl.Authentication}
+	default:
+		return levels
+	}
 }
 
 func (h *hdfs) stat(ctx context.Context, p Path) (FileInfo, error) {

@@ -94,6 +94,9 @@ func (s *hdfsSource) Read(b []byte) (int, error) {
 			return n, nil
 		}
 	}
+	if datanode.TokenIsStale(s.blocks[0]) { // Else every replica would refuse it, and be taken for failing.
+		_ = s.relocate() // The file may have been renamed, and the old token may still do.
+	}
 	round := 0
 	return inRounds(s.ctx, func() (int, error) {
 		if round++; round > 1 {

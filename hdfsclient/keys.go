@@ -4,9 +4,18 @@ import (
 	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 )
 
 var (
+	keyPrincipal = conf.String("dfs.namenode.kerberos.principal", "",
+		"The Kerberos principal that a NameNode must have, with _HOST for its host's name.")
+	keyTransferProtection = sasl.LevelsKey("dfs.data.transfer.protection",
+		"Under Kerberos, how transfers with DataNodes are protected, unless their port is below 1024. If unset, as the DataNode demands.")
+	keyIgnoreSecurePorts = conf.Bool("ignore.secure.ports.for.testing", false,
+		"Whether DataNodes under Kerberos do without SASL, on any port, while dfs.data.transfer.protection is unset.")
+	keyTokenServiceByIP = conf.Bool("hadoop.security.token.service.use_ip", true,
+		"Whether a new delegation token names its NameNode by IP address instead of host name.")
 	keyReplication = conf.Int("dfs.replication", 0,
 		"How many replicas a new file has. With 0 the NameNode decides.")
 	keyBlockSize = conf.Size("dfs.blocksize", 0,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -21,7 +20,6 @@ import (
 
 const (
 	nameNodeProtocol = "org.apache.hadoop.hdfs.protocol.ClientProtocol"
-	nameNodePort     = "8020"
 
 	// firstContactPatience is how long NameNodes that have never answered are
 	// tried again. Their address is more likely wrong than they are restarting.
@@ -45,49 +43,17 @@ type nameNode struct {
 	*ipc.Client
 }
 
-func newNameService(c *conf.Config, authority string, opts Options) (*nameService, error) {
-	addresses, err := nameNodeAddresses(c, authority)
-	if err != nil {
-		return nil, err
+func newNameService(c *conf.Config, service serviceName, dial dialer, patient bool) *nameService {
+	s := &nameService{name: service.authority, connectTimeout: timeout(keyConnectTimeout, c), retryTimeout: timeout(keyRetryTimeout, c)}
+	s.known.Store(patient)
+	for _, address := range service.addresses {
+		s.nameNodes = append(s.nameNodes, nameNode{address, ipc.NewClient(dial(address))})
 	}
-	s := &nameService{name: authority, connectTimeout: timeout(keyConnectTimeout, c), retryTimeout: timeout(keyRetryTimeout, c)}
-	s.known.Store(opts.Patient)
-	for _, address := range addresses {
-		s.nameNodes = append(s.nameNodes, nameNode{address, ipc.NewClient(ipc.ClientOptions{
-			Address: address, Protocol: nameNodeProtocol, User: opts.User, Timeout: timeout(keyIdleTimeout, c),
-		})})
-	}
-	return s, nil
+	return s
 }
 
-// nameNodeAddresses resolves a name service, or else takes authority as an address.
-func nameNodeAddresses(c *conf.Config, authority string) ([]string, error) {
-	service, _, _ := strings.Cut(authority, ":")
-	addressKey := "dfs.namenode.rpc-address." + service
-	members, _ := c.Lookup("dfs.ha.namenodes." + service)
-	var addresses []string
-	for _, id := range conf.SplitList(members) {
-		address, ok := c.Lookup(addressKey + "." + id)
-		if !ok {
-			return nil, c.Invalid("dfs.ha.namenodes."+service, fmt.Errorf("%s.%s is not set", addressKey, id))
-		}
-		addresses = append(addresses, withPort(strings.TrimSpace(address)))
-	}
-	if len(addresses) > 0 {
-		return addresses, nil
-	}
-	if address, ok := c.Lookup(addressKey); ok && service == authority {
-		authority = strings.TrimSpace(address)
-	}
-	return []string{withPort(authority)}, nil
-}
-
-func withPort(authority string) string {
-	if _, _, err := net.SplitHostPort(authority); err == nil {
-		return authority
-	}
-	return net.JoinHostPort(strings.Trim(authority, "[]"), nameNodePort)
-}
+// fellBack reports whether the active NameNode has taken a claimed name in place of the client's credentials.
+func (s *nameService) fellBack() bool { return s.nameNodes[s.active.Load()].FellBack() }
 
 func (s *nameService) close() {
 	for _, n := range s.nameNodes {

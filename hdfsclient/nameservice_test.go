@@ -115,11 +115,9 @@ func TestRefusals(t *testing.T) {
 	})
 	old := listen(t, func(conn net.Conn) { _, _ = conn.Write(bytes.Repeat([]byte{0xff}, 8)) }).Addr().String()
 	c := newClient(t, hdfsclient.Options{})
-	configured := newClient(t, hdfsclient.Options{}, "hadoop.security.authentication", "KERBEROS")
 	for want, err := range map[string]error{
-		"Kerberos":                       statRoot(t.Context(), c, secured),
-		"Hadoop 1":                       statRoot(t.Context(), c, old),
-		"hadoop.security.authentication": statRoot(t.Context(), configured, old),
+		"set hadoop.security.authentication=kerberos": statRoot(t.Context(), c, secured),
+		"Hadoop 1": statRoot(t.Context(), c, old),
 	} {
 		assert.ErrorContains(t, err, want)
 		assert.ErrorIs(t, err, errors.ErrUnsupported)

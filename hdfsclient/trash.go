@@ -18,7 +18,7 @@ func (c *Client) Trash(ctx context.Context, p Path) (Path, error) {
 	var root Path
 	var inUse bool
 	err := c.do(ctx, "find the trash for", p, func(fsys fileSystem) (err error) {
-		root, inUse, err = fsys.trashRoot(ctx, p, c.opts.User)
+		root, inUse, err = fsys.trashRoot(ctx, p, c.User())
 		return err
 	})
 	switch {

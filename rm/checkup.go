@@ -71,11 +71,12 @@ func trialsOf(report *checkup.Report, node int) []checkup.Trial {
 	return trials
 }
 
-// dataNodes surveys from the user's directory of logs, which also shows that nodes can make that.
+// dataNodes surveys from the user's directory of logs, which also shows that nodes can make that,
+// and under Kerberos that the ResourceManager may act as the user.
 func (w *Web) dataNodes(ctx context.Context, user string) (found []checkup.DataNode, err error) {
 	ctx, cancel := context.WithTimeout(ctx, hdfsTimeout)
 	defer cancel()
-	files := hdfsclient.New(w.archives.Conf, hdfsclient.Options{User: user})
+	files := hdfsclient.New(w.archives.Conf, hdfsclient.Options{User: user, Login: w.Login})
 	defer files.Close()
 	root, err := files.Resolve(logs.ArchiveRoot.Get(w.archives.Conf))
 	if err != nil || root.IsLocal() {

@@ -5,27 +5,34 @@ import (
 	"net"
 	"time"
 
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/rm/internal/access"
 )
 
-// newAcceptor returns what checks users' tickets, or nil if the ResourceManager with this id has no principal.
-func newAcceptor(c *conf.Config, id string) (*kerberos.Acceptor, error) {
+// logIn sets the login, and the acceptor if the ResourceManager with this id has a principal.
+// One that has none, as in an embedded cluster, renews tokens with the ticket of the user who runs it.
+func (opts *Options) logIn(id string) (err error) {
+	c := opts.Conf
+	if !kerberos.ResourceManager.IsSet(c) {
+		if kerberos.Enabled(c) {
+			opts.login = kerberos.UserLogin(c)
+		}
+		return nil
+	}
 	if id != "" {
 		c = keys.OfRM(c, id)
 	}
 	host, _, _ := net.SplitHostPort(keys.RMAddress.Get(c)) // binding it will tell of a fault
-	login, err := kerberos.ResourceManager.Login(c, host)
-	if login == nil {
-		return nil, err
+	if opts.login, err = kerberos.ResourceManager.Login(c, host); err != nil {
+		return err
 	}
 	if trustClaimedUsers.Get(c) {
-		return nil, c.Invalid(trustClaimedUsers.Name, errors.New("it would let anyone past Kerberos"))
+		return c.Invalid(trustClaimedUsers.Name, errors.New("it would let anyone past Kerberos"))
 	}
-	return login.Acceptor()
+	opts.acceptor, err = opts.login.Acceptor()
+	return err
 }
 
 // negotiator returns the HTTP port's way to take Kerberos, or nil. It trades a ticket for a token that

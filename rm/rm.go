@@ -42,7 +42,8 @@ type Options struct {
 	// Web adds routes to the HTTP port, at the start of each term and of each time as a standby. With nil there is no such port.
 	Web func(*Web)
 
-	// acceptor is nil without Kerberos. It outlasts a term, and so does its memory of the proofs that it has seen.
+	login *kerberos.Login // nil without Kerberos
+	// acceptor is nil without a principal. It outlasts a term, and so does its memory of the proofs that it has seen.
 	acceptor *kerberos.Acceptor
 }
 
@@ -68,7 +69,7 @@ func Start(ctx context.Context, opts Options) (*ResourceManager, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.acceptor, err = newAcceptor(opts.Conf, id); err != nil {
+	if err := opts.logIn(id); err != nil {
 		return nil, err
 	}
 	var place store.Place

@@ -74,7 +74,7 @@ func activate(ctx context.Context, opts Options, s settings, held store.Store) (
 		(&nodeService{state: state, tokens: tokens, racks: racks, settings: s}).serve(nodePort, admin),
 	}
 	if opts.Web != nil {
-		archives := logstore.Store{Conf: opts.Conf}
+		archives := logstore.Store{Conf: opts.Conf, Login: opts.login}
 		t.tasks.Go(func() { archives.Tend(running, log) })
 		t.servers = append(t.servers, (&Web{state: state, guard: guard, settings: s, archives: archives}).serve(ports[3], opts))
 	}

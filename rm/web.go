@@ -16,6 +16,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
@@ -29,6 +30,8 @@ import (
 type Web struct {
 	*httpd.Server
 	Conf *conf.Config
+	// Login is nil without Kerberos. With it a handler reads HDFS as a user's proxy.
+	Login *kerberos.Login
 	// These are zero on a standby, which redirects every request that would need them.
 	state    *monitor
 	guard    *guard
@@ -57,7 +60,7 @@ func (w *Web) serve(p port, opts Options) io.Closer {
 func (w *Web) start(p port, opts Options, options httpd.Options) io.Closer {
 	options.SessionKey, options.Log = opts.Secret.Derive("web sessions"), opts.Log
 	w.Server = httpd.New(options)
-	w.Conf = opts.Conf
+	w.Conf, w.Login = opts.Conf, opts.login
 	w.routes()
 	opts.Web(w)
 	w.Start(p)

@@ -2,6 +2,7 @@ package hdfs_test
 
 import (
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,10 +15,15 @@ var fullSpeed = hadoop.SharedHDFS(hadoop.HDFSOptions{FullSpeed: true})
 
 var benchSizes = map[string]int{"100B": 100, "64MiB": 64 << 20}
 
-func BenchmarkRead(b *testing.B) {
+func atFullSpeed(b *testing.B) place { return onHDFS(b, fullSpeed.Get(b)) }
+
+func BenchmarkRead(b *testing.B)           { benchmarkRead(b, atFullSpeed) }
+func BenchmarkWriteAndRemove(b *testing.B) { benchmarkWriteAndRemove(b, atFullSpeed) }
+
+func benchmarkRead(b *testing.B, on func(*testing.B) place) {
 	for name, size := range benchSizes {
 		b.Run(name, func(b *testing.B) {
-			p := onHDFS(b, fullSpeed.Get(b))
+			p := on(b)
 			file := p.write("f", noise(size))
 			b.SetBytes(int64(size))
 			b.ReportAllocs()
@@ -31,10 +37,10 @@ func BenchmarkRead(b *testing.B) {
 	}
 }
 
-func BenchmarkWriteAndRemove(b *testing.B) {
+func benchmarkWriteAndRemove(b *testing.B, on func(*testing.B) place) {
 	for name, size := range benchSizes {
 		b.Run(name, func(b *testing.B) {
-			p, data := onHDFS(b, fullSpeed.Get(b)), noise(size)
+			p, data := on(b), noise(size)
 			b.SetBytes(int64(size))
 			b.ReportAllocs()
 			for b.Loop() {
@@ -42,5 +48,18 @@ func BenchmarkWriteAndRemove(b *testing.B) {
 				require.NoError(b, p.Remove(b.Context(), p.dir.Join("f")))
 			}
 		})
+	}
+}
+
+var fullSpeedKerberized = hadoop.SharedHDFS(hadoop.HDFSOptions{
+	FullSpeed: true, Security: &hadoop.Security{RPC: everyLevel, Transfer: everyLevel, AES: true},
+})
+
+// BenchmarkProtected is to be read beside the others.
+func BenchmarkProtected(b *testing.B) {
+	for level := range strings.SplitSeq(everyLevel, ",") {
+		on := func(b *testing.B) place { return onHDFS(b, fullSpeedKerberized.Get(b), protectedBy(level)) }
+		b.Run(level+"/read", func(b *testing.B) { benchmarkRead(b, on) })
+		b.Run(level+"/write", func(b *testing.B) { benchmarkWriteAndRemove(b, on) })
 	}
 }

@@ -26,6 +26,7 @@ func TestConformance(t *testing.T) {
 		"disk":      onDisk,
 		"hdfs":      func(t *testing.T) place { return onHDFS(t, plain.Get(t)) },
 		"encrypted": func(t *testing.T) place { return onHDFS(t, encrypted.Get(t)) },
+		"kerberos":  func(t *testing.T) place { return onHDFS(t, kerberized.Get(t), protectedBy("integrity")) },
 	}
 	promises := map[string]func(*testing.T, place){
 		"sizes": sizes, "ranges": ranges, "flush": flush, "abort": abort, "cancel": cancellation,

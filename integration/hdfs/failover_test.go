@@ -35,9 +35,8 @@ func (p place) commitOne(ctx context.Context, name string, log *openFile) error 
 }
 
 // workThrough keeps several writers busy before, during and after an upheaval, and allows them no error.
-func workThrough(t *testing.T, h *hadoop.HDFS, upheaval func()) {
+func workThrough(t *testing.T, p place, upheaval func()) {
 	const writers = 4
-	p := onHDFS(t, h)
 	idle := p.begin("idle", hdfsclient.CreateOptions{Replication: 2, BlockSize: blockSize}, 700)
 	var (
 		group    errgroup.Group
@@ -78,18 +77,18 @@ func workThrough(t *testing.T, h *hadoop.HDFS, upheaval func()) {
 
 func TestNameNodeRestart(t *testing.T) {
 	h := plain.Get(t)
-	workThrough(t, h, func() { require.NoError(t, h.RestartNameNode(t.Context(), h.NameNode)) })
+	workThrough(t, onHDFS(t, h), func() { require.NoError(t, h.RestartNameNode(t.Context(), h.NameNode)) })
 }
 
 func TestOrderlyFailover(t *testing.T) {
 	h := pair.Get(t)
-	workThrough(t, h, func() { require.NoError(t, h.Failover(t.Context())) })
+	workThrough(t, onHDFS(t, h), func() { require.NoError(t, h.Failover(t.Context())) })
 }
 
 func TestFailoverFromAKilledNameNode(t *testing.T) {
 	h := pair.Get(t)
 	old := h.NameNode
-	workThrough(t, h, func() {
+	workThrough(t, onHDFS(t, h), func() {
 		old.Kill()
 		require.NoError(t, h.Failover(t.Context()))
 	})

@@ -2,6 +2,7 @@
 package hdfs_test
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"os"
 	"path"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	user      = "ada" // not the superuser
-	blockSize = 1 << 20
+	user       = "ada" // not the superuser
+	blockSize  = 1 << 20
+	everyLevel = "authentication,integrity,privacy"
 )
 
 var (
@@ -34,6 +36,11 @@ var (
 		"dfs.blocksize": "1m", "dfs.block.access.token.enable": "true", "dfs.encrypt.data.transfer": "true",
 		"dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding",
 	}})
+	// kerberized takes every level of protection, so the client's settings decide.
+	kerberized = hadoop.SharedHDFS(hadoop.HDFSOptions{
+		DataNodes: 2, Settings: hadoop.Settings{"dfs.blocksize": "1m", "hadoop.proxyuser.yarn.groups": "", "hadoop.proxyuser.yarn.users": user},
+		Security: &hadoop.Security{RPC: everyLevel, Transfer: everyLevel, AES: true},
+	})
 )
 
 func TestMain(m *testing.M) { hadoop.Main(m) }
@@ -60,14 +67,26 @@ func onHDFS(t testing.TB, h *hadoop.HDFS, settings ...hadoop.Settings) place {
 	return onHDFSAs(t, h, hdfsclient.Options{User: user, Host: hadoop.Host(0)}, settings...)
 }
 
-func onHDFSAs(t testing.TB, h *hadoop.HDFS, opts hdfsclient.Options, settings ...hadoop.Settings) place {
+func configOf(t testing.TB, h *hadoop.HDFS, settings ...hadoop.Settings) *conf.Config {
 	c, err := conf.Load(h.ConfDir)
 	require.NoError(t, err)
 	for key, value := range (hadoop.Settings{}).With(settings...) {
 		c.Set(key, value, "the test")
 	}
-	client := hdfsclient.New(c, opts)
+	return c
+}
+
+func newClient(t testing.TB, h *hadoop.HDFS, opts hdfsclient.Options, settings ...hadoop.Settings) *hdfsclient.Client {
+	client := hdfsclient.New(configOf(t, h, settings...), opts)
 	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+func onHDFSAs(t testing.TB, h *hadoop.HDFS, opts hdfsclient.Options, settings ...hadoop.Settings) place {
+	if h.KDC != nil && opts.Credentials == nil && opts.Login == nil {
+		kinit(t, h, cmp.Or(opts.User, user))
+	}
+	client := newClient(t, h, opts, settings...)
 	dir, err := client.Resolve(path.Join("/tmp", path.Base(path.Dir(t.TempDir()))))
 	require.NoError(t, err)
 	require.NoError(t, client.Mkdirs(t.Context(), dir, 0))

@@ -4,8 +4,8 @@
 //	GET  /api/jobs/JOB?since=&user=      a job's history.Page
 //	POST /api/jobs/JOB/kill
 //
-// It stores nothing. A job's directory is read as the job's owner, and only once the
-// ResourceManager has said that the caller may view the job. A forgotten job is one that the
+// It stores nothing. A job's directory is read as the job's owner (under Kerberos, as their proxy), and
+// only once the ResourceManager has said that the caller may view the job. A forgotten job is one that the
 // ResourceManager no longer knows: its owner is the user whose staging directory has it, and its
 // viewers are those that its configuration names.
 package jobweb
@@ -39,7 +39,7 @@ type server struct {
 
 // Mount adds the routes. The ResourceManager's configuration says where jobs are staged.
 func Mount(web *rm.Web) {
-	s := &server{web: web, staging: staging{web.Conf}}
+	s := &server{web: web, staging: staging{web.Conf, web.Login}}
 	web.Handle("GET /api/jobs", s.list)
 	web.Handle("GET /api/jobs/{job}", s.page)
 	web.Handle("POST /api/jobs/{job}/kill", s.kill)

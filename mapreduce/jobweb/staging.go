@@ -1,6 +1,7 @@
 package jobweb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/mrappmaster/history"
@@ -32,14 +34,17 @@ const (
 )
 
 // staging is the directory under which each user's jobs are.
-type staging struct{ conf *conf.Config }
+type staging struct {
+	conf  *conf.Config
+	login *kerberos.Login // the ResourceManager's, or nil
+}
 
 // open returns a client that acts as a user, which the caller closes, and that user's directory of jobs.
 func (s staging) open(user string) (*hdfsclient.Client, hdfsclient.Path, error) {
 	if user == "" || user == "." || user == ".." || strings.Contains(user, "/") {
 		return nil, hdfsclient.Path{}, httpd.Errorf(http.StatusBadRequest, "%q is not a user's name", user)
 	}
-	files := hdfsclient.New(s.conf, hdfsclient.Options{User: user})
+	files := hdfsclient.New(s.conf, hdfsclient.Options{User: user, Login: s.login})
 	root, err := files.Resolve(keys.StagingDir.Get(s.conf))
 	if err != nil {
 		return nil, root, errors.Join(s.conf.Invalid(keys.StagingDir.Name, err), files.Close())
@@ -68,10 +73,11 @@ func (s staging) has(ctx context.Context, user string, id ids.Job) (bool, error)
 
 // owners returns the users who have a job's directory: first asking the likely one, and only then all.
 func (s staging) owners(ctx context.Context, id ids.Job, likely string) ([]string, error) {
-	if found, err := s.has(ctx, likely, id); found || err != nil {
-		return []string{likely}, err
+	found, refusal := s.has(ctx, likely, id)
+	if found || refusal != nil && !errors.Is(refusal, hdfsclient.ErrNoProxy) {
+		return []string{likely}, refusal
 	}
-	files := hdfsclient.New(s.conf, hdfsclient.Options{User: httpd.CallerOf(ctx).User})
+	files := hdfsclient.New(s.conf, hdfsclient.Options{Login: s.login})
 	defer files.Close()
 	root, err := files.Resolve(keys.StagingDir.Get(s.conf))
 	if err != nil {
@@ -90,11 +96,17 @@ func (s staging) owners(ctx context.Context, id ids.Job, likely string) ([]strin
 			if found {
 				users[i] = entry.Path.Base()
 			}
+			if errors.Is(err, hdfsclient.ErrNoProxy) { // HDFS may keep some users, such as its own, from the ResourceManager.
+				return nil
+			}
 			return err
 		})
 	}
 	err = group.Wait()
-	return slices.DeleteFunc(users, func(user string) bool { return user == "" }), err
+	if users = slices.DeleteFunc(users, func(user string) bool { return user == "" }); len(users) == 0 {
+		return nil, cmp.Or(err, refusal)
+	}
+	return users, err
 }
 
 // admitToForgotten returns the owner of a job that the ResourceManager does not know, if the caller may view it.

@@ -21,7 +21,7 @@ func TestNoLinkLeadsToAnotherUsersJob(t *testing.T) {
 		require.NoError(t, os.Symlink(t.TempDir(), root)) // the operator's own link is no fault
 		keys.StagingDir.Set(cfg, root)
 		check := func(user string) error {
-			job, err := staging{cfg}.job(id, user)
+			job, err := staging{conf: cfg}.job(id, user)
 			require.NoError(t, err)
 			defer job.FS.Close()
 			return checkPlain(job.Dir)

@@ -5,7 +5,7 @@
 // to stop at an offset. So each read gets a library client of its own, whose
 // NameNode is a script in memory that describes a file of just that block. The
 // socket to the DataNode is ours, which is how it gets deadlines, a buffer,
-// encryption and reuse.
+// SASL and reuse.
 //
 // Writes are ours throughout, since the library cannot carry one past a
 // DataNode's death. A pipeline is the chain of DataNodes that a block is written
@@ -55,8 +55,9 @@ type Options struct {
 	// NameNode calls the NameNode, on which Holder holds the files that are written.
 	NameNode func(ctx context.Context, method string, request, response proto.Message) error
 	Holder   string
-	// Key returns the key for a new connection, or nil if transfers are plain.
-	Key func(context.Context) (*hdfspb.DataEncryptionKey, error)
+	// Demands is asked before each new connection for a transfer. Policy is for calls to a DataNode.
+	Demands func(context.Context) (Demands, error)
+	Policy  ipc.Policy
 }
 
 // Client reaches the DataNodes of one file system. It is safe for concurrent use.
@@ -124,7 +125,7 @@ func (c *Client) VisibleLength(ctx context.Context, block *hdfspb.LocatedBlock) 
 	for _, node := range c.ByPreference(block.GetLocs()) {
 		options := ipc.ClientOptions{
 			Address: c.address(node, node.GetId().GetIpcPort()), User: c.opts.User, Timeout: c.opts.IdleTimeout,
-			Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol",
+			Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol", Policy: c.opts.Policy,
 		}
 		if token := block.GetBlockToken(); len(token.GetIdentifier()) > 0 {
 			options.Auth = []sasl.Mechanism{sasl.Token(token.GetIdentifier(), token.GetPassword())}

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 	"github.com/bobbin/bobbin/internal/pb/hdfspb"
 )
 
@@ -58,7 +59,7 @@ type pipeline struct {
 }
 
 // connect sends a request that lacks only its targets.
-func (c *Client) connect(ctx context.Context, key *hdfspb.DataEncryptionKey, request *hdfspb.OpWriteBlock, targets []target) (*pipeline, *fault) {
+func (c *Client) connect(ctx context.Context, exchange sasl.ClientExchange, request *hdfspb.OpWriteBlock, targets []target) (*pipeline, *fault) {
 	request.PipelineSize = new(uint32(len(targets)))
 	request.StorageType, request.StorageId = &targets[0].storageType, &targets[0].storageID
 	for _, t := range targets[1:] {
@@ -66,7 +67,7 @@ func (c *Client) connect(ctx context.Context, key *hdfspb.DataEncryptionKey, req
 		request.TargetStorageTypes = append(request.TargetStorageTypes, t.storageType)
 		request.TargetStorageIds = append(request.TargetStorageIds, t.storageID)
 	}
-	s, err := c.dial(ctx, c.TransferAddress(targets[0].DatanodeInfo), key)
+	s, err := c.dial(ctx, c.TransferAddress(targets[0].DatanodeInfo), exchange)
 	if err != nil {
 		return nil, &fault{err: err, certain: true}
 	}

@@ -80,11 +80,11 @@ func (r *Reader) connectAndRead(address string, b []byte) (int, error) {
 		}
 		r.Close() // The DataNode may have tired of waiting, which is no fault.
 	}
-	key, err := r.client.opts.Key(r.ctx)
+	exchange, err := r.client.exchangeFor(r.ctx, r.node, r.block)
 	if err != nil {
 		return 0, err
 	}
-	fresh, err := r.client.dial(r.ctx, address, key)
+	fresh, err := r.client.dial(r.ctx, address, exchange)
 	if err != nil {
 		return 0, err
 	}

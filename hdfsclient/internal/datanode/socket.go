@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/bobbin/bobbin/internal/pb/hdfspb"
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 )
 
 // socketBuffer takes a packet's header and checksums in one system call, and
@@ -33,15 +33,15 @@ type socket struct {
 	readErr error // the first; for the goroutine that reads
 }
 
-// dial encrypts the connection if there is a key.
-func (c *Client) dial(ctx context.Context, address string, key *hdfspb.DataEncryptionKey) (*socket, error) {
+// dial secures the connection by the exchange, unless that is nil.
+func (c *Client) dial(ctx context.Context, address string, exchange sasl.ClientExchange) (*socket, error) {
 	conn, err := (&net.Dialer{Timeout: c.opts.ConnectTimeout}).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if key != nil {
-		if conn, err = encrypt(ctx, conn, key, c.opts.IdleTimeout); err != nil {
-			return nil, fmt.Errorf("setting up encryption: %w", err)
+	if exchange != nil {
+		if conn, err = secure(ctx, conn, exchange, c.opts.IdleTimeout); err != nil {
+			return nil, fmt.Errorf("SASL (dfs.data.transfer.protection): %w", err)
 		}
 	}
 	s := &socket{Conn: conn, address: address, timeout: c.opts.IdleTimeout}

@@ -56,11 +56,11 @@ func (c *Client) NewWriter(ctx context.Context, block *hdfspb.LocatedBlock) (*Wr
 
 // connect returns a fault for a DataNode's failure, and an error for any other.
 func (w *Writer) connect(stage hdfspb.Stage, stamp uint64) (f *fault, err error) {
-	key, err := w.client.opts.Key(w.ctx)
+	exchange, err := w.client.exchangeFor(w.ctx, w.targets[0].DatanodeInfo, w.block)
 	if err != nil {
 		return nil, err
 	}
-	w.pipeline, f = w.client.connect(w.ctx, key, &hdfspb.OpWriteBlock{
+	w.pipeline, f = w.client.connect(w.ctx, exchange, &hdfspb.OpWriteBlock{
 		Header: &hdfspb.ClientOperationHeader{
 			BaseHeader: &hdfspb.BaseHeader{Block: w.extent(), Token: w.block.GetBlockToken()}, ClientName: &w.client.opts.Holder,
 		},

@@ -1,5 +1,6 @@
 // Package logstore reads the archives of logs that nodes have put on HDFS, and
-// removes old ones. It acts as each archive's owner; its callers say who may see it.
+// removes old ones. It acts as each archive's owner, under Kerberos as their proxy;
+// its callers say who may see it.
 package logstore
 
 import (
@@ -21,6 +22,7 @@ import (
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/logs"
 )
 
@@ -34,11 +36,14 @@ const (
 )
 
 // Store is the archives on one cluster's HDFS.
-type Store struct{ Conf *conf.Config }
+type Store struct {
+	Conf  *conf.Config
+	Login *kerberos.Login // the daemon's, or nil
+}
 
-// as calls do as a user, on the root. It fails with [fs.ErrNotExist] if the cluster has no HDFS.
+// as calls do as a user, or for "" as the daemon, on the root. It fails with [fs.ErrNotExist] if the cluster has no HDFS.
 func (s Store) as(user string, do func(*hdfsclient.Client, hdfsclient.Path) error) error {
-	files := hdfsclient.New(s.Conf, hdfsclient.Options{User: user})
+	files := hdfsclient.New(s.Conf, hdfsclient.Options{User: user, Login: s.Login})
 	defer files.Close()
 	root, err := files.Resolve(logs.ArchiveRoot.Get(s.Conf))
 	if err != nil {
@@ -66,21 +71,25 @@ func (s Store) users(ctx context.Context) (users []string, err error) {
 
 // Owner finds who has archives of an application, trying the likeliest user first, or fails with [fs.ErrNotExist].
 func (s Store) Owner(ctx context.Context, app ids.Application, likeliest string) (string, error) {
-	has := func(user string) bool {
+	look := func(user string) error {
 		return s.as(user, func(files *hdfsclient.Client, root hdfsclient.Path) error {
 			_, err := files.Stat(ctx, root.Join(logs.ArchiveDir(user, app)))
 			return err
-		}) == nil
+		})
 	}
-	if has(likeliest) {
+	missing := look(likeliest)
+	if missing == nil {
 		return likeliest, nil
 	}
 	users, err := s.users(ctx)
 	if err != nil {
 		return "", err
 	}
-	if i := slices.IndexFunc(users, has); i >= 0 {
+	if i := slices.IndexFunc(users, func(user string) bool { return look(user) == nil }); i >= 0 {
 		return users[i], nil
+	}
+	if errors.Is(missing, hdfsclient.ErrNoProxy) { // They may well be there.
+		return "", missing
 	}
 	return "", fs.ErrNotExist
 }
