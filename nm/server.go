@@ -2,6 +2,7 @@ package nm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
@@ -22,7 +23,7 @@ const registrationWait = 5 * time.Second
 // newServer returns the server of YARN's ContainerManagementProtocol.
 func (n *NodeManager) newServer() *ipc.Server {
 	server := ipc.NewServer(ipc.ServerOptions{
-		Auth:       token.Accept(n.secret, func(claims token.NM) error { return n.checkNode(claims.Node) }),
+		Auth:       token.Accept(n.secret, n.checkMaster),
 		Protection: ipc.PolicyOf(n.conf).Protection,
 		Refusal:    "A NodeManager admits only masters, with the NMToken that came with a container on it.",
 		Log:        n.log,
@@ -32,6 +33,14 @@ func (n *NodeManager) newServer() *ipc.Server {
 	yarnpb.GetContainerStatuses.Handle(server, n.containerStatuses)
 	yarnpb.SignalOnNode.Handle(server, n.signalContainer)
 	return server
+}
+
+// checkMaster refuses a token that names no attempt. The ResourceManager sends such ones to the HTTP port, where the network sees their password.
+func (n *NodeManager) checkMaster(claims token.NM) error {
+	if claims.Attempt.Seq == 0 {
+		return errors.New("the token is for the HTTP port")
+	}
+	return n.checkNode(claims.Node)
 }
 
 func (n *NodeManager) checkNode(address string) error {

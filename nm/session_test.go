@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/ipc"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
@@ -134,6 +135,7 @@ func TestCallersAreChecked(t *testing.T) {
 		"no token":       anonymous,
 		"another secret": r.dial(token.NewSecret().Issue(token.NM{Attempt: attempt, Node: r.address})),
 		"another node":   r.dial(r.secret.Issue(token.NM{Attempt: attempt, Node: "other:1"})),
+		"for HTTP":       r.dial(r.secret.Issue(token.NM{Attempt: ids.AppAttempt{App: attempt.App}, Node: r.address, User: "ada"})),
 		"another kind":   r.dial(r.secret.Issue(token.AMRM{Attempt: attempt})),
 	} {
 		_, err := yarnpb.StopContainers.Call(t.Context(), client, stop)
