@@ -46,6 +46,9 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	require.NoError(t, err)
 	webKeytab, err := kdc.Keytab("HTTP/localhost")
 	require.NoError(t, err)
+	// curl asks for the host as it is written, and Bobbin for the name that an address resolves to.
+	require.NoError(t, kdc.Admin("addprinc -randkey HTTP/127.0.0.1"))
+	require.NoError(t, kdc.Admin("ktadd -k "+webKeytab+" HTTP/127.0.0.1"))
 	c := startCluster(t, bobbin.Options{KDC: kdc, ZooKeeper: zooKeeper.Get(t), Settings: hadoop.Settings{
 		"hadoop.security.authentication": "kerberos", "hadoop.rpc.protection": "privacy", "hadoop.zk.timeout-ms": "5000",
 		"yarn.resourcemanager.principal": "rm/_HOST@" + kdc.Realm, "yarn.resourcemanager.keytab": keytab,
@@ -68,7 +71,7 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	assert.Contains(t, run(ann, "node", "-list"), "RUNNING")
 	assert.Contains(t, run(ann, "queue", "-list", "all"), "root.default")
 	assert.Contains(t, run(ann, "logs", id, "--list"), "stderr")
-	assert.Regexp(t, `(?s)ok +Kerberos +ann@BOBBIN.TEST is the user ann.*ok +keytabs .*rm/localhost@.*HTTP/localhost@.*takes ann.*0 faults`, run(ann, "doctor"))
+	assert.Regexp(t, `(?s)ok +Kerberos +ann@BOBBIN.TEST is the user ann.*ok +keytabs .*HTTP/localhost@.*rm/localhost@.*takes ann.*0 faults`, run(ann, "doctor"))
 	for _, args := range [][]string{{"application", "-kill", id}, {"logs", id}} {
 		_, err = bob.Run(c.ctx, args...)
 		assert.ErrorContains(t, err, "bob may not")
@@ -80,7 +83,7 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	assert.ErrorContains(t, err, "a ticket from kinit")
 
 	web := keys.RMAddresses(c.conf, keys.RMWebAddress)
-	active, standby := "http://"+strings.Replace(web[c.active()], "127.0.0.1", "localhost", 1), "http://"+strings.Replace(web[1-c.active()], "127.0.0.1", "localhost", 1)
+	active, standby := "http://"+web[c.active()], "http://"+web[1-c.active()]
 	app := "/ws/v1/cluster/apps/" + id
 	assert.Regexp(t, `(?s)200 OK.*Www-Authenticate: Negotiate \S.*"user":"ann"`, c.curl(ann, active+app))
 	assert.Contains(t, c.curl(bob, active+app), "403 Forbidden")

@@ -11,7 +11,7 @@ var (
 	frameworks = regexp.MustCompile(`^(mapred|mapreduce|yarn|stream|io|ipc|fs|dfs|net|hadoop|tasktracker|bobbin)\.`)
 	// undeclarable matches the names that have an effect and no declaration, mostly because the user chooses a part of them.
 	undeclarable = regexp.MustCompile(`^(dfs\.(nameservices$|ha\.namenodes\.|namenode\.rpc-address\.|client\.failover\.proxy\.provider\.)` +
-		`|mapreduce\.(map|reduce)\.env\.|yarn\.scheduler\.capacity\.|yarn\.resourcemanager\.(.*address|hostname|bind-host)\.|bobbin\.(param\.|job\.inputs$))`)
+		`|.*\.principal\.pattern$|mapreduce\.(map|reduce)\.env\.|yarn\.scheduler\.capacity\.|yarn\.resourcemanager\.(.*address|hostname|bind-host)\.|bobbin\.(param\.|job\.inputs$))`)
 )
 
 // Unused lists the framework's settings in c that nothing in this program reads.

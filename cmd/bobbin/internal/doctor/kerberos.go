@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -73,7 +74,7 @@ func (f *Findings) checkKeytabs(ctx context.Context, cfg *conf.Config) {
 	if len(good) == 0 {
 		c.otherwise("none is checked: to check a ResourceManager's, run this on its machine, as its user")
 	} else {
-		c.otherwise("the KDC takes the keys of %s", some(good))
+		c.otherwise("the KDC takes the keys of %s", some(slices.Compact(slices.Sorted(slices.Values(good)))))
 	}
 }
 

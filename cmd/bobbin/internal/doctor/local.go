@@ -92,6 +92,9 @@ func (f *Findings) checkFiles(ctx context.Context, cfg *conf.Config, user string
 
 func writeAndRead(ctx context.Context, files *hdfsclient.Client, staging hdfsclient.Path) error {
 	home, err := files.MakeHome(ctx, staging)
+	if staging.IsLocal() { // where files are the process's own, whoever the cluster takes it for
+		err = files.Mkdirs(ctx, home, 0o700)
+	}
 	if err != nil {
 		return err
 	}
