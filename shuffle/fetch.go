@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -15,7 +16,7 @@ import (
 
 const (
 	// mapsPerRequest keeps the request line under the 4,096 bytes that Apache's service accepts.
-	mapsPerRequest = 64
+	mapsPerRequest = 80
 	// corruptTries is how often output that arrives corrupt is fetched, in case the fault was the network's.
 	corruptTries = 2
 )
@@ -52,6 +53,8 @@ type Fetcher struct {
 	Fetched func(stored int64)
 	// Beat is told whenever bytes arrive.
 	Beat func()
+
+	declined atomic.Int32 // local outputs that were left to the service
 }
 
 // Fetch returns the runs of one attempt of every map, in the order of the maps.

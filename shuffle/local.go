@@ -9,13 +9,14 @@ const (
 	// maxLocalFiles bounds the map outputs that a reducer holds open.
 	maxLocalFiles = 256
 	// With more than fewMaps, small segments come sooner from the service, which has their files open.
+	// A reducer that has left so many to it stops looking.
 	fewMaps = 16
 )
 
 // readLocal takes a map's segment from this node's disk, with no copy. If the map
 // ran elsewhere, or anything is amiss, it says no, and the service has the last word.
 func (f *Fetcher) readLocal(output MapOutput) (runs []Run, stored int64, ok bool) {
-	if len(f.LocalDirs) == 0 {
+	if len(f.LocalDirs) == 0 || f.declined.Load() > fewMaps {
 		return nil, 0, false
 	}
 	local, err := openFinished(f.LocalDirs, output.Attempt)
@@ -25,6 +26,7 @@ func (f *Fetcher) readLocal(output MapOutput) (runs []Run, stored int64, ok bool
 	file := local.data
 	s, err := local.segment(int(f.Reducer.Index))
 	if err != nil || s.Stored < smallSegment && f.Maps > fewMaps || !f.Store.hold(file) {
+		f.declined.Add(1)
 		_ = file.Close()
 		return nil, 0, false
 	}

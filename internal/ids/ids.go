@@ -6,7 +6,10 @@
 // spelling, so a parsed id is safe to use as a path component.
 package ids
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 // Application identifies an application by the start time of the
 // ResourceManager that accepted it, in milliseconds, and a sequence number.
@@ -17,7 +20,17 @@ type Application struct {
 
 func (a Application) String() string { return "application_" + a.suffix() }
 
-func (a Application) suffix() string { return fmt.Sprintf("%d_%04d", a.ClusterTime, a.Seq) }
+func (a Application) suffix() string { return string(a.appendTo(nil)[1:]) }
+
+func (a Application) appendTo(text []byte) []byte {
+	return appendField(appendField(text, a.ClusterTime, 1), int64(a.Seq), 4)
+}
+
+// appendField is Appendf with "_%0*d", which is too slow for jobs of many tasks.
+func appendField(text []byte, n int64, width int) []byte {
+	digits := strconv.AppendInt(make([]byte, 0, 20), n, 10)
+	return append(append(text, "_000000"[:1+max(width-len(digits), 0)]...), digits...)
+}
 
 // Job returns the application's id as MapReduce spells it.
 func (a Application) Job() Job { return Job(a) }
@@ -89,10 +102,10 @@ type Task struct {
 	Index int32
 }
 
-func (t Task) String() string { return "task_" + t.suffix() }
+func (t Task) String() string { return string(t.appendTo([]byte("task"))) }
 
-func (t Task) suffix() string {
-	return fmt.Sprintf("%s_%c_%06d", t.Job.App().suffix(), t.Type, t.Index)
+func (t Task) appendTo(text []byte) []byte {
+	return appendField(append(t.Job.App().appendTo(text), '_', byte(t.Type)), int64(t.Index), 6)
 }
 
 // TaskAttempt identifies one run of a task. Seq starts at 0.
@@ -101,4 +114,7 @@ type TaskAttempt struct {
 	Seq  int32
 }
 
-func (a TaskAttempt) String() string { return fmt.Sprintf("attempt_%s_%d", a.Task.suffix(), a.Seq) }
+func (a TaskAttempt) String() string {
+	text := append(make([]byte, 0, 64), "attempt"...)
+	return string(appendField(a.Task.appendTo(text), int64(a.Seq), 1))
+}
