@@ -52,8 +52,8 @@ func (j *Job) summarize() journal.Summary {
 	totals := make([]int64, len(j.names.list))
 	for _, p := range j.phases() {
 		for i := range p.tasks {
-			for _, c := range p.tasks[i].counters {
-				totals[c.name] += c.value
+			for number, value := range p.tasks[i].counters.all {
+				totals[number] += value
 			}
 		}
 	}
@@ -61,44 +61,4 @@ func (j *Job) summarize() journal.Summary {
 		summary.Counters.Add(name, totals[i])
 	}
 	return summary
-}
-
-// packedCounters is one task's counters in a tenth of the memory of counters.Values.
-type packedCounters []packedCounter
-
-type packedCounter struct {
-	name  int // in counterNames
-	value int64
-}
-
-// counterNames numbers the counters that a job's tasks have used.
-type counterNames struct {
-	list    []counters.Name
-	numbers map[counters.Name]int
-}
-
-func (c *counterNames) pack(values counters.Values) (packed packedCounters) {
-	if c.numbers == nil {
-		c.numbers = map[counters.Name]int{}
-	}
-	for group, members := range values {
-		for counter, value := range members {
-			name := counters.Name{Group: group, Counter: counter}
-			number, known := c.numbers[name]
-			if !known {
-				number = len(c.list)
-				c.numbers[name], c.list = number, append(c.list, name)
-			}
-			packed = append(packed, packedCounter{number, value})
-		}
-	}
-	return packed
-}
-
-func (c *counterNames) unpack(packed packedCounters) counters.Values {
-	values := counters.Values{}
-	for _, counter := range packed {
-		values.Add(c.list[counter.name], counter.value)
-	}
-	return values
 }

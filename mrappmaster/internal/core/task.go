@@ -110,7 +110,7 @@ func (j *Job) moveTask(t *taskRecord, input taskInput) {
 	case taskSettling, taskSucceeded:
 		j.stopAttempts(t, "another attempt finished first", attemptRunning)
 	case taskFailed:
-		t.counted, t.counters = nil, nil
+		t.counted, t.counters = nil, ""
 		p.placer.Skip(int(t.index))
 		j.stopAttempts(t, "the task failed", attemptRunning)
 		j.judgeFailedTask(t)
