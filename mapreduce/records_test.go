@@ -67,7 +67,7 @@ func TestSettingsDoNotChangeTheAnswer(t *testing.T) {
 			"bobbin.shuffle.read-local":           pick("true", "false", "false"),
 			"bobbin.shuffle.memory":               pick("0", "10k"),
 			"mapreduce.map.output.compress":       pick("true", "true", "false"),
-			"mapreduce.map.output.compress.codec": pick("snappy", "org.apache.hadoop.io.compress.GzipCodec"),
+			"mapreduce.map.output.compress.codec": pick("lz4", "org.apache.hadoop.io.compress.GzipCodec"),
 		}
 		job, combined, ordered := mr.New("count", mr.Lines, emitWords, add), r.IntN(2) == 0, r.IntN(2) == 0
 		if combined {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
 // Codec is how a block is compressed.
@@ -14,10 +14,12 @@ type Codec byte
 
 // The codecs.
 const (
-	None   Codec = iota
-	Snappy       // the fastest
-	Zstd         // smaller, for slow networks
+	None Codec = iota
+	LZ4        // the fastest
+	Zstd       // smaller, for slow networks
 )
+
+var lz4Encoders = sync.Pool{New: func() any { return new(lz4.Compressor) }}
 
 // The options are constant and valid, so neither constructor can fail.
 var (
@@ -35,9 +37,12 @@ var (
 // appendEncoded appends raw to dst, compressed.
 func (c Codec) appendEncoded(dst, raw []byte) []byte {
 	switch c {
-	case Snappy:
-		dst = slices.Grow(dst, s2.MaxEncodedLen(len(raw)))
-		return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], raw))]
+	case LZ4:
+		encoder := lz4Encoders.Get().(*lz4.Compressor)
+		defer lz4Encoders.Put(encoder)
+		dst = slices.Grow(dst, lz4.CompressBlockBound(len(raw)))
+		size, _ := encoder.CompressBlock(raw, dst[len(dst):cap(dst)]) // with that much room it cannot fail
+		return dst[:len(dst)+size]
 	case Zstd:
 		return zstdEncoder().EncodeAll(raw, dst)
 	default:
@@ -50,10 +55,8 @@ func (c Codec) decode(raw, stored []byte) error {
 	var size int
 	var err error
 	switch c {
-	case Snappy:
-		if size, err = s2.DecodedLen(stored); err == nil && size == len(raw) {
-			_, err = s2.Decode(raw, stored)
-		}
+	case LZ4:
+		size, err = lz4.UncompressBlock(stored, raw)
 	case Zstd:
 		var decoded []byte
 		decoded, err = zstdDecoder().DecodeAll(stored, raw[:0:len(raw)])

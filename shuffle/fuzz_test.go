@@ -48,7 +48,7 @@ func FuzzSegmentHeader(f *testing.F) {
 // FuzzBlock seals its input, so that it gets past the checksum to the codecs.
 func FuzzBlock(f *testing.F) {
 	raw := bytes.Repeat([]byte("abc"), 100)
-	for _, codec := range []Codec{None, Snappy, Zstd} {
+	for _, codec := range []Codec{None, LZ4, Zstd} {
 		f.Add(codec.appendEncoded(nil, raw), uint16(len(raw)), byte(codec))
 	}
 	f.Fuzz(func(t *testing.T, stored []byte, size uint16, codec byte) {

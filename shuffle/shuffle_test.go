@@ -254,7 +254,7 @@ func TestHashesMatchHadoops(t *testing.T) {
 }
 
 func FuzzSegment(f *testing.F) {
-	for _, codec := range []Codec{None, Snappy, Zstd} {
+	for _, codec := range []Codec{None, LZ4, Zstd} {
 		var segment bytes.Buffer
 		w := NewWriter(&segment, codec)
 		w.Append(bytes.Repeat([]byte("abc"), 100))
