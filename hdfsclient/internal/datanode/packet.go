@@ -23,7 +23,8 @@ const (
 	lengthsSize  = 6
 	headerSize   = 25
 	checksumSize = 4
-	maxData      = 64 << 10
+	// maxData is four times that of Hadoop's client, as both ends pay for each packet. A DataNode takes up to 16 MiB.
+	maxData = 256 << 10
 	// dataStart leaves room before the data, so that a packet is sealed without moving it.
 	dataStart = lengthsSize + headerSize + maxData/ChunkSize*checksumSize
 

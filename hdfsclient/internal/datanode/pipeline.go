@@ -17,7 +17,7 @@ import (
 
 const (
 	// window is how many packets may await their acknowledgements.
-	window = 32
+	window = 8
 	// hopTime is how much longer each DataNode waits than the next one does, so
 	// that the one before a silent DataNode is the first to give up, and names it.
 	hopTime = 5 * time.Second

@@ -1,6 +1,7 @@
 package datanode
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/binary"
@@ -94,6 +95,9 @@ func (r *Reader) connectAndRead(address string, b []byte) (int, error) {
 // request starts the transfer on s, and reads its first bytes.
 func (r *Reader) request(s *socket, b []byte) (_ int, err error) {
 	r.socket, r.unwatch = s, context.AfterFunc(r.ctx, func() { s.Close() })
+	if r.end-r.offset >= 2*streamBuffer {
+		s.reader = bufio.NewReaderSize(s.reader, streamBuffer)
+	}
 
 	// The library asks for the rest of a block, so it is told that the block ends with the range.
 	length := uint64(r.end)

@@ -18,9 +18,14 @@ import (
 	"github.com/bobbin/bobbin/internal/ipc/sasl"
 )
 
-// socketBuffer takes a packet's header and checksums in one system call, and
-// lets the packet's data go straight to the caller's memory.
-const socketBuffer = 4096
+const (
+	// socketBuffer takes a packet's header and checksums in one system call, and
+	// lets the packet's data go straight to the caller's memory.
+	socketBuffer = 4096
+	// streamBuffer is for a long read. Taking many packets at once saves more, in
+	// system calls and TCP's acknowledgements, than copying them costs.
+	streamBuffer = 512 << 10
+)
 
 // socket is a connection to a DataNode, on which no read or write waits for
 // ever. Time between calls does not count, so a stream may pause for long.
