@@ -71,7 +71,7 @@ func (b *Buffer) Sort(partitions int) []Sorted {
 	sorted := make([]Sorted, partitions)
 	for p := range sorted {
 		next[p+1] += next[p]
-		sorted[p] = Sorted{records: b.records, entries: scratch[next[p]:next[p+1]]}
+		sorted[p] = b.reader(scratch[next[p]:next[p+1]])
 	}
 	for _, e := range entries {
 		scratch[next[e.partition]] = e
@@ -91,10 +91,14 @@ func (b *Buffer) SortAndCut(cuts [][]byte) []Sorted {
 	sorted := make([]Sorted, 0, len(cuts)+1)
 	for _, cut := range cuts {
 		n := sort.Search(len(entries), func(i int) bool { return bytes.Compare(b.key(entries[i]), cut) >= 0 })
-		sorted = append(sorted, Sorted{records: b.records, entries: entries[:n]})
+		sorted = append(sorted, b.reader(entries[:n]))
 		entries = entries[n:]
 	}
-	return append(sorted, Sorted{records: b.records, entries: entries})
+	return append(sorted, b.reader(entries))
+}
+
+func (b *Buffer) reader(entries []entry) Sorted {
+	return Sorted{records: b.records, entries: entries, span: min(len(b.records)/max(b.count, 1)-1, maxSpan)}
 }
 
 func (b *Buffer) entries() (entries, scratch []entry) {

@@ -6,6 +6,7 @@ import "github.com/bobbin/bobbin/mapreduce/internal/record"
 type Sorted struct {
 	records []byte
 	entries []entry
+	span    int // of a usual record
 	next    int
 	touched byte // keeps the compiler from dropping touch's loads
 }
@@ -19,7 +20,7 @@ func (s *Sorted) NextStored() []byte {
 		return nil
 	}
 	if s.next%touchBatch == 0 {
-		s.touched = touch(s.records, s.entries[s.next:], cacheLine)
+		s.touched = touch(s.records, s.entries[s.next:], s.span)
 	}
 	stored := s.records[s.entries[s.next].offset:]
 	s.next++
@@ -42,15 +43,18 @@ func (s *Sorted) Err() error { return nil }
 
 const (
 	touchBatch = 64
-	cacheLine  = 64
+	// maxSpan is two cache lines. The processor sees for itself that a longer record is being read.
+	maxSpan = 128
 )
 
-// touch brings the next records into the cache: the first byte of each, and one
-// further on. They lie at random places, and loads that depend on nothing wait
-// for memory side by side, not in turn.
-func touch(records []byte, next []entry, further int) (sum byte) {
+// touch brings the next records into the cache, from the first byte of each to
+// the one at span. They lie at random places, and loads that depend on nothing
+// wait for memory side by side, not in turn.
+func touch(records []byte, next []entry, span int) (sum byte) {
 	for _, e := range next[:min(touchBatch, len(next))] {
-		sum += records[e.offset] + records[min(int(e.offset)+further, len(records)-1)]
+		first := int(e.offset)
+		last := min(first+span, len(records)-1)
+		sum += records[first] + records[(first+last)/2] + records[last]
 	}
 	return sum
 }
