@@ -32,6 +32,7 @@ func Gather(ctx context.Context, attempt Attempt, budget Budget) (*Input, error)
 	in := &Input{memory: memory, store: shuffle.NewStore(memory, attempt.localDir())}
 	runs, err := fetcher(attempt, in.store).Fetch(ctx)
 	if err == nil {
+		offheap.Trim() // the maps are done with their buffers
 		attempt.Progress.SetFetched()
 		attempt.Counters.Add(counters.FetchSpillBytes, in.store.Spilled())
 		runs, err = in.narrow(ctx, attempt, runs, budget.Merge)

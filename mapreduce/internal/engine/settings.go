@@ -2,15 +2,10 @@ package engine
 
 import (
 	"errors"
-	"os"
-	"runtime"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
-	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/mapreduce/internal/offheap"
 	"github.com/bobbin/bobbin/shuffle"
 )
 
@@ -31,62 +26,9 @@ var (
 		"Whether a reducer reads map output on its own node from the file, and not through the shuffle service.")
 	compress = conf.Bool("mapreduce.map.output.compress", true,
 		"Whether map output is compressed.")
-	codecName = conf.String("mapreduce.map.output.compress.codec", "snappy",
-		"How map output is compressed: snappy, or zstd for a slow network. Hadoop's Snappy and LZ4 classes mean snappy, and its others zstd.")
+	codecName = conf.String("mapreduce.map.output.compress.codec", "lz4",
+		"How map output is compressed: lz4, or zstd for a slow network. Hadoop's LZ4, Snappy and LZO classes mean lz4, and its others zstd.")
 )
-
-// A worker may run a map while a reducer fetches, so these shares of its
-// container are separate. The rest is for the heap and for child processes.
-const (
-	sortPercent    = 40
-	fetchPercent   = 25
-	mergePercent   = 8 // on the heap: a block of each run
-	usedPercent    = 85
-	ballastPercent = 5
-
-	maxSortMemory = 2 << 30
-	maxBallast    = 48 * mib
-	mib           = 1 << 20
-)
-
-// Budget divides a container's memory.
-type Budget struct {
-	Sort, Fetch, Merge int
-}
-
-// NewBudget returns the budget of a container of memoryMB.
-func NewBudget(c *conf.Config, memoryMB int) Budget {
-	share := func(percent, limit int) int {
-		bytes := max(memoryMB*percent/100, 1) * mib
-		if limit > 0 {
-			return min(bytes, limit)
-		}
-		return bytes
-	}
-	return Budget{
-		Sort:  min(share(sortPercent, sortMB.Get(c)*mib), maxSortMemory),
-		Fetch: share(fetchPercent, int(fetchMemory.Get(c))),
-		Merge: share(mergePercent, 0),
-	}
-}
-
-// ballast is never touched, so it takes no memory, but the collector counts it as live.
-// A worker's heap is small, and writing to HDFS makes garbage fast: without
-// ballast it would be collected hundreds of times a gigabyte.
-var ballast struct {
-	sync.Once
-	bytes []byte
-}
-
-// FitProcess fits a worker's runtime to its container. GOMEMLIMIT and GOMAXPROCS, if set, are left alone.
-func FitProcess(c *conf.Config, memoryMB int) {
-	if os.Getenv("GOMAXPROCS") == "" {
-		// The node's other cores have workers of their own, and waking threads on them costs both.
-		runtime.GOMAXPROCS(min(max(keys.MapVcores.Get(c), keys.ReduceVcores.Get(c), 1), runtime.NumCPU()))
-	}
-	offheap.SetBudget(int64(memoryMB) * mib * usedPercent / 100)
-	ballast.Do(func() { ballast.bytes = make([]byte, min(memoryMB*mib*ballastPercent/100, maxBallast)) })
-}
 
 // Check refuses settings that no attempt could work with.
 func Check(c *conf.Config) error {
@@ -100,9 +42,9 @@ func mapOutputCodec(c *conf.Config) (shuffle.Codec, error) {
 	}
 	switch strings.TrimPrefix(strings.ToLower(codecName.Get(c)), "org.apache.hadoop.io.compress.") {
 	case "snappy", "lz4", "snappycodec", "lz4codec", "com.hadoop.compression.lzo.lzocodec":
-		return shuffle.Snappy, nil
+		return shuffle.LZ4, nil
 	case "zstd", "zstandardcodec", "defaultcodec", "deflatecodec", "gzipcodec", "bzip2codec":
 		return shuffle.Zstd, nil
 	}
-	return 0, c.Invalid(codecName.Name, errors.New("the codecs are snappy and zstd"))
+	return 0, c.Invalid(codecName.Name, errors.New("the codecs are lz4 and zstd"))
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +39,7 @@ func Get(size int) ([]byte, error) {
 	defer pool.Unlock()
 	for i, buffer := range pool.spare {
 		if len(buffer) == size {
-			pool.spare = append(pool.spare[:i], pool.spare[i+1:]...)
+			pool.spare = slices.Delete(pool.spare, i, i+1)
 			return buffer, nil
 		}
 	}
@@ -57,6 +58,15 @@ func Put(buffer []byte) {
 	pool.Lock()
 	defer pool.Unlock()
 	pool.spare = append(pool.spare, buffer)
+}
+
+// Trim hands the pages of the buffers that are not lent back to the system.
+func Trim() {
+	pool.Lock()
+	defer pool.Unlock()
+	for _, buffer := range pool.spare {
+		_ = unix.Madvise(buffer, unix.MADV_DONTNEED) // otherwise they stay, within the budget
+	}
 }
 
 func account(delta int64) {
