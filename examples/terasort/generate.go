@@ -51,15 +51,14 @@ func planRanges(t *mr.Task, workers int) ([]rowRange, error) {
 }
 
 func generate(t *mr.Task, r rowRange, each func([]byte) error) error {
-	var checksum int64
-	for w := newRowWriter(r.First); w.number < r.End; {
-		row := w.next()
+	var checksum, done int64
+	for row := range makeRows(r) {
 		checksum += int64(crc32.ChecksumIEEE(row))
 		if err := each(row); err != nil {
 			return err
 		}
-		if w.number%(1<<16) == 0 {
-			t.SetProgress(float64(w.number-r.First) / float64(r.End-r.First))
+		if done++; done%(1<<16) == 0 {
+			t.SetProgress(float64(done) / float64(r.End-r.First))
 		}
 	}
 	t.Counter(CounterGroup, ChecksumCounter).Add(checksum)

@@ -2,6 +2,7 @@ package terasort
 
 import (
 	"encoding/binary"
+	"iter"
 	"math/bits"
 )
 
@@ -44,33 +45,37 @@ func random(n int64) uint128 {
 	return x
 }
 
-// rowWriter makes consecutive rows.
-type rowWriter struct {
-	row    [RowSize]byte
-	number int64
-	x      uint128
+// makeRows yields the rows of a range, each valid until the next.
+func makeRows(r rowRange) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		// They are made in batches, since a processor is slow to read what it has just written in smaller pieces.
+		batch := make([][RowSize]byte, 64)
+		for number, x := r.First, random(r.First); number < r.End; {
+			batch = batch[:min(int64(len(batch)), r.End-number)]
+			for i := range batch {
+				x = multiplier.times(x).plus(increment)
+				fillRow(&batch[i], uint64(number), x)
+				number++
+			}
+			for i := range batch {
+				if !yield(batch[i][:]) {
+					return
+				}
+			}
+		}
+	}
 }
 
-func newRowWriter(first int64) *rowWriter {
-	w := &rowWriter{number: first, x: random(first)}
-	copy(w.row[10:], "\x00\x110000000000000000")
-	copy(w.row[44:], "\x88\x99\xaa\xbb")
-	copy(w.row[96:], "\xcc\xdd\xee\xff")
-	return w
-}
-
-// next returns the next row, which is valid until the following call.
-func (w *rowWriter) next() []byte {
+func fillRow(row *[RowSize]byte, number uint64, x uint128) {
 	const hexDigits = "0123456789ABCDEF"
-	w.x = multiplier.times(w.x).plus(increment)
-	binary.BigEndian.PutUint64(w.row[0:], w.x.High)
-	binary.BigEndian.PutUint16(w.row[8:], uint16(w.x.Low>>48))
-	for i := range 16 {
-		w.row[43-i] = hexDigits[w.number>>(4*i)&15]
+	binary.BigEndian.PutUint64(row[0:], x.High)
+	binary.BigEndian.PutUint16(row[8:], uint16(x.Low>>48))
+	copy(row[10:], "\x00\x1100000000000000000000000000000000\x88\x99\xaa\xbb")
+	for i := 43; number > 0; i, number = i-1, number>>4 {
+		row[i] = hexDigits[number&15]
 	}
-	for i := range 12 {
-		binary.BigEndian.PutUint32(w.row[92-4*i:], uint32(hexDigits[w.x.Low>>(4*i)&15])*0x01010101)
+	for i, digits := 92, x.Low; i >= 48; i, digits = i-4, digits>>4 {
+		binary.LittleEndian.PutUint32(row[i:], uint32(hexDigits[digits&15])*0x01010101)
 	}
-	w.number++
-	return w.row[:]
+	copy(row[96:], "\xcc\xdd\xee\xff")
 }
