@@ -73,7 +73,7 @@ func (j compiled[K, V, OutK, OutV]) mapToShuffle(t *Task) (task.Result, error) {
 		m.collector.Close()
 		out.emit = func(K, V) { t.abort(permanent(errLateEmit)) }
 	}()
-	m.collector.Cuts, m.collector.Combine = m.cuts, m.combineSorted
+	m.collector.Briefing, m.collector.Combine = m.briefing, m.combineSorted
 	if err := j.mapSplit(t, out); err != nil {
 		return task.Result{}, err
 	}
@@ -87,7 +87,8 @@ type mapOutput[K, V any] struct {
 	shape         shape[K, V]
 	codec         *recordCodec[K, V]
 	partition     func(K, int) int
-	cuts          [][]byte
+	briefing      engine.Briefing
+	byRange       bool // the sorter finds the partitions
 	memory        int
 	collector     *engine.Collector
 	combineSorted engine.Combiner
@@ -103,12 +104,8 @@ func (j compiled[K, V, OutK, OutV]) newMapOutput(t *Task) (m *mapOutput[K, V], e
 	if m.codec, err = j.shape.newCodec(); err != nil {
 		return nil, err
 	}
-	switch {
-	case t.attempt.Reducers == 1 && j.partition == nil:
-		m.cuts = [][]byte{} // one range holds every key
-	case j.totalOrder:
-		m.cuts, err = codec.Unmarshal[[][]byte](t.attempt.Shared)
-	}
+	m.byRange = j.totalOrder || t.attempt.Reducers == 1 && j.partition == nil
+	m.briefing, err = codec.Unmarshal[engine.Briefing](t.attempt.Shared)
 	return m, err
 }
 
@@ -122,7 +119,7 @@ func (m *mapOutput[K, V]) emit(key K, value V) {
 func (m *mapOutput[K, V]) collect(group []byte, value V) {
 	partition, reducers := 0, m.task.attempt.Reducers
 	switch {
-	case m.cuts != nil:
+	case m.byRange:
 	case m.partition == nil:
 		partition = int(xxhash.Sum64(group) >> 32 * uint64(reducers) >> 32)
 	default:

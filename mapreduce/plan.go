@@ -61,14 +61,16 @@ func (j compiled[K, V, OutK, OutV]) Plan(ctx context.Context, env program.Env, c
 	if err != nil {
 		return plan, err
 	}
-	if plan.Reducers, err = j.countReducers(env.Conf, plan.Splits, cluster); err != nil || !j.totalOrder || plan.Reducers < 2 {
+	if plan.Reducers, err = j.countReducers(env.Conf, plan.Splits, cluster); err != nil || plan.Reducers == 0 {
 		return plan, err
 	}
-	cuts, err := j.sampleCuts(ctx, env, plan)
-	if err != nil {
-		return plan, err
+	briefing := engine.Briefing{PlainBytes: engine.PlainBytes(env.Conf, cluster, len(plan.Splits))}
+	if j.totalOrder && plan.Reducers > 1 {
+		if briefing.Cuts, err = j.sampleCuts(ctx, env, plan); err != nil {
+			return plan, err
+		}
 	}
-	plan.Shared, err = codec.Marshal(cuts)
+	plan.Shared, err = codec.Marshal(briefing)
 	return plan, err
 }
 

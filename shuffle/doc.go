@@ -4,7 +4,7 @@
 // A map's output is one data file and an index, in Hadoop's places and with
 // Hadoop's index format. The index divides the data into one segment per
 // reducer. A segment is one or more sorted runs, and a run is one or more blocks,
-// each compressed and checksummed on its own. Segments joined end to end are a
+// each checksummed, and perhaps compressed, on its own. Segments joined end to end are a
 // segment too. What a block holds is the caller's business.
 //
 // The service speaks the protocol of Hadoop's ShuffleHandler and never looks

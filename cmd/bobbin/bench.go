@@ -27,7 +27,7 @@ func benchCommand(options *mr.Options) *cobra.Command {
 		Long: `Generate rows, sort them, validate the result and remove it all. The report
 says where the sort's time went.
 
-It needs room for the rows twice over, and for their compressed shuffle.`,
+It needs room for the rows three times over.`,
 		Example: "  bobbin bench terasort --size 1g\n  bobbin bench terasort --size 100g --conf-dir /etc/bobbin",
 		Args:    cobra.NoArgs,
 	}
@@ -110,7 +110,11 @@ func (r teraSortRun) print(out io.Writer) error {
 	}
 	fmt.Fprintf(table, "spills\t%d by maps, %s by reducers\n", count(counters.MapSpills), byteSize(count(counters.FetchSpillBytes)))
 	raw, stored := count(counters.MapOutputBytes), count(counters.MapMaterializedBytes)
-	fmt.Fprintf(table, "shuffle\t%s sent as %s, compression ratio %.2f\n", byteSize(raw), byteSize(stored), float64(raw)/float64(max(stored, 1)))
+	if stored < raw {
+		fmt.Fprintf(table, "shuffle\t%s sent as %s, compression ratio %.2f\n", byteSize(raw), byteSize(stored), float64(raw)/float64(stored))
+	} else {
+		fmt.Fprintf(table, "shuffle\t%s, not compressed\n", byteSize(raw))
+	}
 	return table.Flush()
 }
 

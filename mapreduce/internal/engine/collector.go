@@ -37,8 +37,7 @@ type Combiner func(in record.Source, write func(key, value []byte)) error
 // spills, copied as they are: the reducer merges them with all the others, so
 // a record is compressed once however often the buffer fills.
 type Collector struct {
-	// Cuts, if not nil, partition records by key range, and Add's partition is ignored.
-	Cuts [][]byte
+	Briefing
 	// Combine, if not nil, runs over the buffer each time it has been sorted.
 	Combine Combiner
 
@@ -68,7 +67,7 @@ func NewCollector(attempt Attempt, size int) (*Collector, error) {
 	return &Collector{attempt: attempt, codec: codec, memory: memory, buffer: sorter.New(memory)}, nil
 }
 
-// Add copies a record in.
+// Add copies a record in. With Cuts, or with one reducer, the partition is ignored.
 func (c *Collector) Add(partition int, key, value []byte) error {
 	if c.buffer.Add(partition, key, value) {
 		return nil
@@ -112,7 +111,7 @@ func (c *Collector) spill() (err error) {
 }
 
 func (c *Collector) sort() []sorter.Sorted {
-	if c.Cuts != nil {
+	if len(c.Cuts) == c.attempt.Reducers-1 {
 		return c.buffer.SortAndCut(c.Cuts)
 	}
 	return c.buffer.Sort(c.attempt.Reducers)
@@ -137,7 +136,11 @@ func (c *Collector) writeRun(w *shuffle.Writer, sorted *sorter.Sorted) error {
 
 // Finish writes the map's output.
 func (c *Collector) Finish() (task.Result, error) {
-	output, err := shuffle.CreateOutput(c.attempt.localDir(), c.attempt.ID, c.codec)
+	codec := c.codec
+	if c.spillFile == nil && int64(c.buffer.Size()) <= c.PlainBytes {
+		codec = shuffle.None
+	}
+	output, err := shuffle.CreateOutput(c.attempt.localDir(), c.attempt.ID, codec)
 	if err != nil {
 		return task.Result{}, err
 	}

@@ -25,7 +25,7 @@ var (
 	readLocal = conf.Bool("bobbin.shuffle.read-local", true,
 		"Whether a reducer reads map output on its own node from the file, and not through the shuffle service.")
 	compress = conf.Bool("mapreduce.map.output.compress", true,
-		"Whether map output is compressed.")
+		"Whether map output is compressed. Unless this or the codec is set, output that crosses no network and fits in memory is not.")
 	codecName = conf.String("mapreduce.map.output.compress.codec", "lz4",
 		"How map output is compressed: lz4, or zstd for a slow network. Hadoop's LZ4, Snappy and LZO classes mean lz4, and its others zstd.")
 )

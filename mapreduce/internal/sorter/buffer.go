@@ -46,6 +46,9 @@ func New(memory []byte) *Buffer {
 // Len is the number of records.
 func (b *Buffer) Len() int { return b.count }
 
+// Size is the bytes that the records take.
+func (b *Buffer) Size() int { return len(b.records) }
+
 // Reset empties the buffer.
 func (b *Buffer) Reset() { b.records, b.count = b.records[:0], 0 }
 

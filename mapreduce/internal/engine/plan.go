@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mapreduce/internal/split"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
@@ -45,4 +46,21 @@ func Reducers(c *conf.Config, input int64, cluster task.Cluster, memoryMB int, s
 		waves = max(waves, min(input/(workers*localPerReducer)+1, localWaves))
 	}
 	return int(min(waves*workers, split.MaxTasks)), nil
+}
+
+// Briefing is what the master tells every map.
+type Briefing struct {
+	// Cuts, if there are any, partition records by key range.
+	Cuts [][]byte
+	// PlainBytes is the most output that a map leaves uncompressed.
+	PlainBytes int64
+}
+
+// PlainBytes is each map's share of the output that is not worth compressing:
+// as much as a lone node can keep in memory, if its reducers read that where it lies.
+func PlainBytes(c *conf.Config, cluster task.Cluster, maps int) int64 {
+	if cluster.Nodes != 1 || !readLocal.Get(c) || compress.IsSet(c) || codecName.IsSet(c) {
+		return 0
+	}
+	return int64(cluster.Workers) * int64(keys.MapMemoryMB.Get(c)) * mib / int64(max(maps, 1))
 }
