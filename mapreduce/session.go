@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/mapreduce/internal/progress"
@@ -79,12 +80,22 @@ func (s *Session) open(ctx context.Context, embed bool) (err error) {
 		return err
 	}
 	user := s.submitter.RM.User()
-	if named := os.Getenv("HADOOP_USER_NAME"); named != "" && named != user {
-		return fmt.Errorf("HADOOP_USER_NAME is %s, but the token for the cluster is %s's: "+
-			"make one with `bobbin token create --user %[1]s --out FILE`, and pass -D %[3]s=FILE", named, user, keys.TokenFile.Name)
-	}
 	s.submitter.FS = hdfsclient.New(s.conf, hdfsclient.Options{User: user})
-	return nil
+	return s.checkUser(user)
+}
+
+// checkUser refuses to run jobs as the owner of the cluster's token, if HDFS is to take the user for someone else.
+func (s *Session) checkUser(owner string) error {
+	source, named := "HADOOP_USER_NAME", os.Getenv("HADOOP_USER_NAME")
+	if kerberos.Enabled(s.conf) { // which, as in Hadoop, ignores that variable
+		source = "the user of the Kerberos ticket"
+		named, _ = kerberos.UserLogin(s.conf).User() // whoever needs a missing ticket says so
+	}
+	if named == "" || named == owner {
+		return nil
+	}
+	return fmt.Errorf("%s is %s, but the token for the cluster is %s's: "+
+		"make one with `bobbin token create --user %[2]s --out FILE`, and pass -D %[4]s=FILE", source, named, owner, keys.TokenFile.Name)
 }
 
 // FS returns the file systems, as the session's jobs see them.

@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/logs"
+	"github.com/bobbin/bobbin/internal/token"
 )
 
 const (
@@ -26,7 +27,8 @@ func (n *NodeManager) aggregateLogs(app *application) {
 	if n.transient || !logs.Aggregate.Get(n.conf) {
 		return
 	}
-	files := hdfsclient.New(n.conf, hdfsclient.Options{User: app.user, Host: n.host})
+	credentials, _ := token.ParseCredentials(app.credentials) // if they are damaged, a secured HDFS refuses the upload
+	files := hdfsclient.New(n.conf, hdfsclient.Options{User: app.user, Credentials: &credentials, Host: n.host})
 	defer files.Close()
 	root, err := files.Resolve(logs.ArchiveRoot.Get(n.conf))
 	if err == nil && root.IsLocal() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
+	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/internal/userdir"
 	"github.com/bobbin/bobbin/nm/internal/localize"
 )
@@ -24,6 +25,8 @@ const parallelDownloads = 8
 // localize is the step of a launch that leases each file and links it into the working directory.
 func (l *launch) localize() error {
 	start := time.Now()
+	credentials, _ := token.ParseCredentials(l.spec.GetTokens()) // if they are damaged, a secured HDFS refuses the download
+	user := localize.User{Name: l.User, Credentials: credentials, Rights: l.rights}
 	wanted := l.spec.GetLocalResources()
 	l.leases = make([]*localize.Lease, len(wanted))
 	group, ctx := errgroup.WithContext(l.ctx)
@@ -34,7 +37,7 @@ func (l *launch) localize() error {
 			if err != nil {
 				return err
 			}
-			l.leases[i], err = l.node.cache.Get(ctx, resource, localize.User{Name: l.User, Rights: l.rights})
+			l.leases[i], err = l.node.cache.Get(ctx, resource, user)
 			return err
 		})
 	}

@@ -15,10 +15,11 @@ import (
 // clientService serves YARN's client protocol. A user sees the cluster, and
 // those applications that the guard allows.
 type clientService struct {
-	state  *monitor
-	tokens issuer
-	guard  *guard
-	web    string // the address of the UI, or empty
+	state   *monitor
+	tokens  issuer
+	guard   *guard
+	renewer *renewer
+	web     string // the address of the UI, or empty
 }
 
 func (s *clientService) serve(p port) io.Closer {
@@ -86,8 +87,7 @@ func (s *clientService) submit(ctx context.Context, c Caller, r *yarnpb.SubmitAp
 	if err != nil {
 		return nil, err
 	}
-	s.state.do(func(c *core.Core) { err = c.Submit(submission) })
-	return &yarnpb.SubmitApplicationResponse{}, err
+	return &yarnpb.SubmitApplicationResponse{}, s.renewer.submit(ctx, submission, m)
 }
 
 func (s *clientService) kill(ctx context.Context, c Caller, r *yarnpb.KillApplicationRequest) (*yarnpb.KillApplicationResponse, error) {
@@ -99,7 +99,12 @@ func (s *clientService) report(ctx context.Context, c Caller, r *yarnpb.GetAppli
 	if err != nil {
 		return nil, err
 	}
-	return &yarnpb.GetApplicationReportResponse{ApplicationReport: s.reporter(c)(app)}, nil
+	report := s.reporter(c)(app)
+	// By default a Java master obeys whoever it admits, so mere viewers get no token for it.
+	if app.Attempt.State == core.AttemptRunning && s.guard.rightsOf(ctx, c)(app.Submission) == toModify {
+		report.ClientToAmToken = s.tokens.secret.IssueToMaster(app.Attempt.ID, c.User).Proto()
+	}
+	return &yarnpb.GetApplicationReportResponse{ApplicationReport: report}, nil
 }
 
 func (s *clientService) awaitReport(ctx context.Context, c Caller, r *yarnpb.AwaitReportRequest) (*yarnpb.AwaitReportResponse, error) {

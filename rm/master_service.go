@@ -46,10 +46,11 @@ func (s *masterService) register(ctx context.Context, r *yarnpb.RegisterApplicat
 		welcome, err = c.Register(callingAttempt(ctx), core.Registration{Host: r.GetHost(), Port: r.GetRpcPort(), TrackingURL: r.GetTrackingUrl()})
 	})
 	return &yarnpb.RegisterApplicationMasterResponse{
-		MaximumCapability:      resourceMessage(welcome.Largest),
-		Queue:                  &welcome.Queue,
-		SchedulerResourceTypes: []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU},
-		ResourceTypes:          resourceTypes(),
+		MaximumCapability:        resourceMessage(welcome.Largest),
+		Queue:                    &welcome.Queue,
+		ClientToAmTokenMasterKey: s.tokens.secret.ClientKey(callingAttempt(ctx)),
+		SchedulerResourceTypes:   []yarnpb.SchedulerResourceTypes{yarnpb.SchedulerResourceTypes_MEMORY, yarnpb.SchedulerResourceTypes_CPU},
+		ResourceTypes:            resourceTypes(),
 	}, err
 }
 

@@ -49,6 +49,10 @@ func activate(ctx context.Context, opts Options, s settings, held store.Store) (
 	if err != nil {
 		return nil, err
 	}
+	renewer, err := newRenewer(opts, state)
+	if err != nil {
+		return nil, err
+	}
 	ports, err := listen(ctx, opts.Conf, opts.withWeb(keys.RMAddress, keys.RMSchedulerAddress, keys.RMTrackerAddress)...)
 	if err != nil {
 		return nil, err
@@ -67,9 +71,10 @@ func activate(ctx context.Context, opts Options, s settings, held store.Store) (
 		t.tasks.Go(func() { masters.launch(running, order) })
 	}
 	t.tasks.Go(func() { state.keepTime(running, s.expiryInterval()) })
+	t.tasks.Go(func() { renewer.run(running) })
 	admin := &adminService{state: state, guard: guard, conf: opts.Conf, log: log}
 	t.servers = []io.Closer{
-		(&clientService{state: state, tokens: tokens, guard: guard, web: t.addresses.Web}).serve(clientPort),
+		(&clientService{state: state, tokens: tokens, guard: guard, renewer: renewer, web: t.addresses.Web}).serve(clientPort),
 		(&masterService{state: state, tokens: tokens, guard: guard}).serve(masterPort, log),
 		(&nodeService{state: state, tokens: tokens, racks: racks, settings: s}).serve(nodePort, admin),
 	}

@@ -1,6 +1,6 @@
 // Package run runs a command in many containers, and brings their output to the
 // submitter as it is written. It is `bobbin run`, and needs nothing of Bobbin
-// but package rm/client, so it works on Apache YARN too.
+// but packages rm/client and hdfsclient, so it works on Apache YARN too.
 //
 // One program plays three parts. The submitter ([Run]) submits it as the master,
 // connects to the master and sends the request. The master starts it in each

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -130,13 +131,21 @@ func (s *submitter) submit(ctx context.Context) error {
 	}
 	master := launch(s.Program, masterVariable, s.Conf, s.secret)
 	master.Files = map[string]client.LocalResource{s.Program: s.Files[s.Program], s.Conf: s.Files[s.Conf]}
+	var uses []hdfsclient.Path
+	for _, file := range s.Files {
+		path, err := hdfsclient.ParsePath(file.URL)
+		if err != nil {
+			return err
+		}
+		uses = append(uses, path)
+	}
 	// Were this call cut short, nobody would know whether there is an application to kill.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), endTimeout)
 	defer cancel()
 	return s.RM.Submit(ctx, client.Application{
 		// The arguments may hold secrets, so the name leaves them out.
 		ID: s.ID, Name: fmt.Sprintf("%.*s", maxNameLength, strings.ToValidUTF8(s.command.Args[0], "?")), Type: "RUN", Queue: s.Queue,
-		Master: master, Resource: size, MaxAttempts: 1,
+		Master: master, Uses: uses, Resource: size, MaxAttempts: 1,
 	})
 }
 

@@ -44,7 +44,6 @@ func TestBadInputNamesItsCauseAndTouchesNothing(t *testing.T) {
 		{"unreachable ResourceManager", []string{"wordcount", "--rm", nobody, text, out}, []string{nobody, "refused"}},
 		{"map fits no node", []string{"wordcount", "-Dmapreduce.map.memory.mb=999999", text, out}, []string{"mapreduce.map.memory.mb", "999999"}},
 		{"master fits no node", []string{"wordcount", "-Dyarn.app.mapreduce.am.resource.mb=999999", text, out}, []string{"yarn.app.mapreduce.am.resource.mb", "999999"}},
-		{"Kerberos", []string{"wordcount", "-Dhadoop.security.authentication=kerberos", text, out}, []string{"Kerberos"}},
 		{"ViewFS", []string{"wordcount", "--fs", "viewfs://cluster", text, out}, []string{"ViewFS"}},
 		{"erasure-coded output", []string{"wordcount", text, coded + "/out"}, []string{coded, "erasure", ecPolicy}},
 		{"erasure-coded input", []string{"wordcount", coded, out}, []string{coded, "erasure", ecPolicy}},

@@ -24,6 +24,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/nm"
 	"github.com/bobbin/bobbin/nm/auxservice"
@@ -75,10 +76,11 @@ func StartEmbedded(ctx context.Context, cfg *conf.Config, log *slog.Logger) (*Cl
 	if err != nil {
 		return nil, fmt.Errorf("embedded cluster: %w", err)
 	}
-	c := &Cluster{conf: withoutInherited(cfg), dir: dir.path(), scratch: &dir, secret: token.NewSecret()}
+	c := &Cluster{conf: runByUser(cfg), dir: dir.path(), scratch: &dir, secret: token.NewSecret()}
 	if c.conf.Origin(schedulerClass) != keys.CommandLine { // another cluster's queues and their limits mean nothing here
 		c.conf.SetLiteral(schedulerClass, "fifo", origin)
 	}
+	logs.Aggregate.Set(c.conf, false) // so that jobs ask for no token for the logs' file system
 	c.sweeping.Go(func() { sweepScratch(filepath.Dir(c.dir)) })
 	c.stageLocally()
 	if err := c.start(ctx, log); err != nil {
@@ -90,7 +92,7 @@ func StartEmbedded(ctx context.Context, cfg *conf.Config, log *slog.Logger) (*Cl
 // StartStanding starts a cluster in dir. When it returns, [Cluster.ConfDir]
 // holds all that its owner's clients need.
 func StartStanding(ctx context.Context, cfg *conf.Config, dir string, log *slog.Logger, parts Parts) (*Cluster, error) {
-	c := &Cluster{conf: withoutInherited(cfg), parts: parts, dir: hdfsclient.LocalPath(dir).Path()}
+	c := &Cluster{conf: runByUser(cfg), parts: parts, dir: hdfsclient.LocalPath(dir).Path()}
 	standingDir.Set(c.conf, c.dir)
 	if fs, err := hdfsclient.ParsePath(keys.DefaultFS.Get(cfg)); err == nil && fs.IsLocal() && !keys.StagingDir.IsSet(cfg) {
 		c.stageLocally()
@@ -166,7 +168,7 @@ func (c *Cluster) start(ctx context.Context, log *slog.Logger) error {
 				Web:       c.parts.NMWeb,
 				Log:       log.With("number", i+1),
 				Services:  Services(),
-				Owner:     hdfsclient.CurrentUser(),
+				Owner:     ownerOf(c.conf),
 				Transient: c.scratch != nil,
 			})
 			if err != nil {

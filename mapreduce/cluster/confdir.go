@@ -85,7 +85,14 @@ func IssueToken(cfg *conf.Config, secret token.Secret, user token.User) token.To
 }
 
 func ownersToken(cfg *conf.Config, secret token.Secret) token.Token {
-	return IssueToken(cfg, secret, token.User{Name: hdfsclient.CurrentUser(), Issued: time.Now()})
+	return IssueToken(cfg, secret, token.User{Name: ownerOf(cfg), Issued: time.Now()})
+}
+
+// ownerOf returns the name by which HDFS knows whoever runs this process.
+func ownerOf(cfg *conf.Config) string {
+	files := hdfsclient.New(cfg, hdfsclient.Options{})
+	defer files.Close()
+	return files.User()
 }
 
 // WriteToken stores a token in a file that Bobbin's and Hadoop's clients read.

@@ -28,11 +28,19 @@ var anotherClusters = regexp.MustCompile(`^(` +
 	`|yarn\.scheduler\.maximum-allocation-|mapreduce\.shuffle\.port$|bobbin\.(secret|token)\.file$|bobbin\.cluster\.(dir|platform)$` +
 	`|bobbin\.nm\.(shared-account|allowed-system-accounts)$|bobbin\.rm\.(trust-claimed-users|audit\.file|store\.dir)$)`)
 
+// daemonsLogins matches the keys that give daemons a Kerberos identity of their own.
+var daemonsLogins = regexp.MustCompile(`^yarn\.(resourcemanager|nodemanager)\..*(principal|keytab)`)
+
 // withoutInherited drops what site files say about another cluster. The command line stands.
-func withoutInherited(cfg *conf.Config) *conf.Config {
+func withoutInherited(cfg *conf.Config) *conf.Config { return without(cfg, anotherClusters) }
+
+// runByUser is withoutInherited for daemons that have no keytab, and act with their user's ticket.
+func runByUser(cfg *conf.Config) *conf.Config { return without(withoutInherited(cfg), daemonsLogins) }
+
+func without(cfg *conf.Config, names *regexp.Regexp) *conf.Config {
 	own := cfg.Clone()
 	for name := range cfg.All() {
-		if anotherClusters.MatchString(name) && cfg.Origin(name) != keys.CommandLine {
+		if names.MatchString(name) && cfg.Origin(name) != keys.CommandLine {
 			own.Unset(name)
 		}
 	}

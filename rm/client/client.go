@@ -33,6 +33,7 @@ type Options struct {
 // the active one of several (yarn.resourcemanager.ha.enabled), which the client finds by itself.
 type Client struct {
 	rm   *link
+	cfg  *Config
 	user string
 }
 
@@ -63,7 +64,7 @@ func New(cfg *Config, options Options) (*Client, error) {
 	}
 	return &Client{rm: newLink(cfg, keys.RMAddresses(cfg, keys.RMAddress), func(address string) ipc.ClientOptions {
 		return ipc.ClientOptions{Protocol: yarnpb.ClientProtocol, User: user, Auth: auth(address)}
-	}), user: user}, nil
+	}), cfg: cfg, user: user}, nil
 }
 
 // Close ends the calls in flight. The applications go on.
@@ -92,10 +93,28 @@ type Application struct {
 	MaxAttempts int      // how often the master may be started; 0 leaves it to the cluster
 	// Unmanaged means that the submitter runs the master itself, with the MasterToken of the application's report.
 	Unmanaged bool
+
+	// Uses are the paths that its containers read or write. Under Kerberos it gets a delegation token for the NameNode
+	// of each, as it does for the default file system, the master's files and the logs.
+	Uses []hdfsclient.Path
+	// Conf, unless nil, has the settings for those tokens in place of the client's.
+	Conf *Config
 }
 
 // Submit submits an application. Submitting the same id again has no effect.
 func (c *Client) Submit(ctx context.Context, app Application) error {
+	tokens, err := delegate(ctx, cmp.Or(app.Conf, c.cfg), app)
+	if err == nil {
+		app.Master.Credentials = tokens.credentials
+		err = c.submit(ctx, app, tokens.cancelAtEnd)
+	}
+	if err != nil && !isOutage(err) && ctx.Err() == nil { // or else it may be running
+		tokens.withdraw(ctx)
+	}
+	return err
+}
+
+func (c *Client) submit(ctx context.Context, app Application, cancelTokens bool) error {
 	master, err := app.Master.proto()
 	if err != nil {
 		return err
@@ -115,7 +134,7 @@ func (c *Client) Submit(ctx context.Context, app Application) error {
 			Queue:           new(cmp.Or(app.Queue, yarnpb.Default_ApplicationSubmissionContext_Queue)),
 			Priority:        priority, ApplicationTags: app.Tags,
 			AmContainerSpec: master, Resource: app.Resource.proto(),
-			MaxAppAttempts: new(int32(app.MaxAttempts)), UnmanagedAm: &app.Unmanaged,
+			MaxAppAttempts: new(int32(app.MaxAttempts)), UnmanagedAm: &app.Unmanaged, CancelTokensWhenComplete: &cancelTokens,
 		},
 	})
 	return err

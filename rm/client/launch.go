@@ -24,6 +24,7 @@ type LaunchSpec struct {
 	// ServiceData goes to the node's auxiliary services, by name.
 	ServiceData map[string][]byte
 	// Credentials reach the container in the file that HADOOP_TOKEN_FILE_LOCATION names.
+	// [Client.Submit] and [Master.Start] add the application's HDFS tokens.
 	Credentials Credentials
 }
 

@@ -39,6 +39,7 @@ type Master struct {
 
 	rm           *link
 	token        *rollingToken
+	credentials  Credentials // its own container's
 	registration *yarnpb.RegisterApplicationMasterRequest
 	nodes        nodePool
 
@@ -52,13 +53,17 @@ type Master struct {
 // Register registers a master with the ResourceManager at
 // yarn.resourcemanager.scheduler.address. The context bounds only this call.
 func Register(ctx context.Context, cfg *Config, registration Registration) (*Master, error) {
-	t, attempt, err := masterToken(registration.Token)
+	credentials, err := token.FromEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	t, attempt, err := masterToken(registration.Token, credentials)
 	if err != nil {
 		return nil, err
 	}
 	m := &Master{
 		Attempt: attempt,
-		token:   newRollingToken(t),
+		token:   newRollingToken(t), credentials: credentials,
 		registration: &yarnpb.RegisterApplicationMasterRequest{
 			Host: &registration.Host, RpcPort: new(int32(registration.Port)), TrackingUrl: &registration.TrackingURL,
 		},
@@ -103,12 +108,8 @@ func union(first, more []string) []string {
 	return append(first, slices.DeleteFunc(more, func(address string) bool { return slices.Contains(first, address) })...)
 }
 
-func masterToken(given *Token) (Token, AttemptID, error) {
+func masterToken(given *Token, credentials Credentials) (Token, AttemptID, error) {
 	if given == nil {
-		credentials, err := token.FromEnvironment()
-		if err != nil {
-			return Token{}, AttemptID{}, err
-		}
 		t, found := credentials.Find(token.KindAMRM)
 		if !found {
 			return Token{}, AttemptID{}, fmt.Errorf("this process is not in a master's container: %s gives no %s", token.FileVariable, token.KindAMRM)

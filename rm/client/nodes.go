@@ -88,6 +88,7 @@ type batchResponse interface {
 // the node's auxiliary services, by name. It does not wait for files to be
 // fetched: a failure there, like the command's exit, arrives in Updates.
 func (m *Master) Start(ctx context.Context, c Container, spec LaunchSpec) (map[string][]byte, error) {
+	spec.Credentials = spec.Credentials.WithHDFSTokens(m.credentials)
 	launch, err := spec.proto()
 	if err != nil {
 		return nil, err

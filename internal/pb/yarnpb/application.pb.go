@@ -1041,6 +1041,7 @@ type ApplicationReport struct {
 	Name                        *string                         `protobuf:"bytes,4,opt,name=name" json:"name,omitempty"`
 	Host                        *string                         `protobuf:"bytes,5,opt,name=host" json:"host,omitempty"`
 	RpcPort                     *int32                          `protobuf:"varint,6,opt,name=rpc_port,json=rpcPort" json:"rpc_port,omitempty"`
+	ClientToAmToken             *hadooppb.Token                 `protobuf:"bytes,7,opt,name=client_to_am_token,json=clientToAmToken" json:"client_to_am_token,omitempty"`
 	YarnApplicationState        *YarnApplicationState           `protobuf:"varint,8,opt,name=yarn_application_state,json=yarnApplicationState,enum=bobbin.yarn.YarnApplicationState" json:"yarn_application_state,omitempty"`
 	TrackingUrl                 *string                         `protobuf:"bytes,9,opt,name=tracking_url,json=trackingUrl" json:"tracking_url,omitempty"`
 	Diagnostics                 *string                         `protobuf:"bytes,10,opt,name=diagnostics,def=N/A" json:"diagnostics,omitempty"`
@@ -1142,6 +1143,13 @@ func (x *ApplicationReport) GetRpcPort() int32 {
 		return *x.RpcPort
 	}
 	return 0
+}
+
+func (x *ApplicationReport) GetClientToAmToken() *hadooppb.Token {
+	if x != nil {
+		return x.ClientToAmToken
+	}
+	return nil
 }
 
 func (x *ApplicationReport) GetYarnApplicationState() YarnApplicationState {
@@ -1472,15 +1480,15 @@ const file_internal_pb_yarnpb_application_proto_rawDesc = "" +
 	" \x01(\x03R\x16preemptedMemorySeconds\x126\n" +
 	"\x17preempted_vcore_seconds\x18\v \x01(\x03R\x15preemptedVcoreSeconds\x12_\n" +
 	"\x1eapplication_resource_usage_map\x18\f \x03(\v2\x1a.bobbin.yarn.StringLongMapR\x1bapplicationResourceUsageMap\x12r\n" +
-	"(application_preempted_resource_usage_map\x18\r \x03(\v2\x1a.bobbin.yarn.StringLongMapR$applicationPreemptedResourceUsageMap\"\xe2\n" +
-	"\n" +
+	"(application_preempted_resource_usage_map\x18\r \x03(\v2\x1a.bobbin.yarn.StringLongMapR$applicationPreemptedResourceUsageMap\"\xa5\v\n" +
 	"\x11ApplicationReport\x12A\n" +
 	"\x0eapplication_id\x18\x01 \x01(\v2\x1a.bobbin.yarn.ApplicationIdR\rapplicationId\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
 	"\x05queue\x18\x03 \x01(\tR\x05queue\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x12\n" +
 	"\x04host\x18\x05 \x01(\tR\x04host\x12\x19\n" +
-	"\brpc_port\x18\x06 \x01(\x05R\arpcPort\x12W\n" +
+	"\brpc_port\x18\x06 \x01(\x05R\arpcPort\x12A\n" +
+	"\x12client_to_am_token\x18\a \x01(\v2\x14.bobbin.hadoop.TokenR\x0fclientToAmToken\x12W\n" +
 	"\x16yarn_application_state\x18\b \x01(\x0e2!.bobbin.yarn.YarnApplicationStateR\x14yarnApplicationState\x12!\n" +
 	"\ftracking_url\x18\t \x01(\tR\vtrackingUrl\x12%\n" +
 	"\vdiagnostics\x18\n" +
@@ -1602,8 +1610,8 @@ var file_internal_pb_yarnpb_application_proto_goTypes = []any{
 	(*Resource)(nil),                       // 18: bobbin.yarn.Resource
 	(*ResourceRequest)(nil),                // 19: bobbin.yarn.ResourceRequest
 	(*StringLongMap)(nil),                  // 20: bobbin.yarn.StringLongMap
-	(*ApplicationAttemptId)(nil),           // 21: bobbin.yarn.ApplicationAttemptId
-	(*hadooppb.Token)(nil),                 // 22: bobbin.hadoop.Token
+	(*hadooppb.Token)(nil),                 // 21: bobbin.hadoop.Token
+	(*ApplicationAttemptId)(nil),           // 22: bobbin.yarn.ApplicationAttemptId
 	(*ContainerId)(nil),                    // 23: bobbin.yarn.ContainerId
 }
 var file_internal_pb_yarnpb_application_proto_depIdxs = []int32{
@@ -1626,22 +1634,23 @@ var file_internal_pb_yarnpb_application_proto_depIdxs = []int32{
 	20, // 16: bobbin.yarn.ApplicationResourceUsageReport.application_resource_usage_map:type_name -> bobbin.yarn.StringLongMap
 	20, // 17: bobbin.yarn.ApplicationResourceUsageReport.application_preempted_resource_usage_map:type_name -> bobbin.yarn.StringLongMap
 	15, // 18: bobbin.yarn.ApplicationReport.application_id:type_name -> bobbin.yarn.ApplicationId
-	0,  // 19: bobbin.yarn.ApplicationReport.yarn_application_state:type_name -> bobbin.yarn.YarnApplicationState
-	2,  // 20: bobbin.yarn.ApplicationReport.final_application_status:type_name -> bobbin.yarn.FinalApplicationStatus
-	12, // 21: bobbin.yarn.ApplicationReport.app_resource_usage:type_name -> bobbin.yarn.ApplicationResourceUsageReport
-	21, // 22: bobbin.yarn.ApplicationReport.current_application_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
-	22, // 23: bobbin.yarn.ApplicationReport.am_rm_token:type_name -> bobbin.hadoop.Token
-	3,  // 24: bobbin.yarn.ApplicationReport.log_aggregation_status:type_name -> bobbin.yarn.LogAggregationStatus
-	16, // 25: bobbin.yarn.ApplicationReport.priority:type_name -> bobbin.yarn.Priority
-	7,  // 26: bobbin.yarn.ApplicationReport.app_timeouts:type_name -> bobbin.yarn.AppTimeoutsMap
-	21, // 27: bobbin.yarn.ApplicationAttemptReport.application_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
-	1,  // 28: bobbin.yarn.ApplicationAttemptReport.yarn_application_attempt_state:type_name -> bobbin.yarn.YarnApplicationAttemptState
-	23, // 29: bobbin.yarn.ApplicationAttemptReport.am_container_id:type_name -> bobbin.yarn.ContainerId
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	21, // 19: bobbin.yarn.ApplicationReport.client_to_am_token:type_name -> bobbin.hadoop.Token
+	0,  // 20: bobbin.yarn.ApplicationReport.yarn_application_state:type_name -> bobbin.yarn.YarnApplicationState
+	2,  // 21: bobbin.yarn.ApplicationReport.final_application_status:type_name -> bobbin.yarn.FinalApplicationStatus
+	12, // 22: bobbin.yarn.ApplicationReport.app_resource_usage:type_name -> bobbin.yarn.ApplicationResourceUsageReport
+	22, // 23: bobbin.yarn.ApplicationReport.current_application_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
+	21, // 24: bobbin.yarn.ApplicationReport.am_rm_token:type_name -> bobbin.hadoop.Token
+	3,  // 25: bobbin.yarn.ApplicationReport.log_aggregation_status:type_name -> bobbin.yarn.LogAggregationStatus
+	16, // 26: bobbin.yarn.ApplicationReport.priority:type_name -> bobbin.yarn.Priority
+	7,  // 27: bobbin.yarn.ApplicationReport.app_timeouts:type_name -> bobbin.yarn.AppTimeoutsMap
+	22, // 28: bobbin.yarn.ApplicationAttemptReport.application_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
+	1,  // 29: bobbin.yarn.ApplicationAttemptReport.yarn_application_attempt_state:type_name -> bobbin.yarn.YarnApplicationAttemptState
+	23, // 30: bobbin.yarn.ApplicationAttemptReport.am_container_id:type_name -> bobbin.yarn.ContainerId
+	31, // [31:31] is the sub-list for method output_type
+	31, // [31:31] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_yarnpb_application_proto_init() }

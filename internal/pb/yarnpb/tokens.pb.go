@@ -209,6 +209,58 @@ func (x *NMTokenIdentifier) GetKeyId() int32 {
 	return Default_NMTokenIdentifier_KeyId
 }
 
+type ClientToAMTokenIdentifier struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	AppAttemptId  *ApplicationAttemptId  `protobuf:"bytes,1,opt,name=app_attempt_id,json=appAttemptId" json:"app_attempt_id,omitempty"`
+	ClientName    *string                `protobuf:"bytes,2,opt,name=client_name,json=clientName" json:"client_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClientToAMTokenIdentifier) Reset() {
+	*x = ClientToAMTokenIdentifier{}
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClientToAMTokenIdentifier) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClientToAMTokenIdentifier) ProtoMessage() {}
+
+func (x *ClientToAMTokenIdentifier) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClientToAMTokenIdentifier.ProtoReflect.Descriptor instead.
+func (*ClientToAMTokenIdentifier) Descriptor() ([]byte, []int) {
+	return file_internal_pb_yarnpb_tokens_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ClientToAMTokenIdentifier) GetAppAttemptId() *ApplicationAttemptId {
+	if x != nil {
+		return x.AppAttemptId
+	}
+	return nil
+}
+
+func (x *ClientToAMTokenIdentifier) GetClientName() string {
+	if x != nil && x.ClientName != nil {
+		return *x.ClientName
+	}
+	return ""
+}
+
 type ContainerTokenIdentifier struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	ContainerId     *ContainerId           `protobuf:"bytes,1,opt,name=container_id,json=containerId" json:"container_id,omitempty"`
@@ -232,7 +284,7 @@ const (
 
 func (x *ContainerTokenIdentifier) Reset() {
 	*x = ContainerTokenIdentifier{}
-	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[2]
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -244,7 +296,7 @@ func (x *ContainerTokenIdentifier) String() string {
 func (*ContainerTokenIdentifier) ProtoMessage() {}
 
 func (x *ContainerTokenIdentifier) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[2]
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -257,7 +309,7 @@ func (x *ContainerTokenIdentifier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerTokenIdentifier.ProtoReflect.Descriptor instead.
 func (*ContainerTokenIdentifier) Descriptor() ([]byte, []int) {
-	return file_internal_pb_yarnpb_tokens_proto_rawDescGZIP(), []int{2}
+	return file_internal_pb_yarnpb_tokens_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ContainerTokenIdentifier) GetContainerId() *ContainerId {
@@ -345,7 +397,7 @@ type YARNDelegationTokenIdentifier struct {
 
 func (x *YARNDelegationTokenIdentifier) Reset() {
 	*x = YARNDelegationTokenIdentifier{}
-	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[3]
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -357,7 +409,7 @@ func (x *YARNDelegationTokenIdentifier) String() string {
 func (*YARNDelegationTokenIdentifier) ProtoMessage() {}
 
 func (x *YARNDelegationTokenIdentifier) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[3]
+	mi := &file_internal_pb_yarnpb_tokens_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -370,7 +422,7 @@ func (x *YARNDelegationTokenIdentifier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use YARNDelegationTokenIdentifier.ProtoReflect.Descriptor instead.
 func (*YARNDelegationTokenIdentifier) Descriptor() ([]byte, []int) {
-	return file_internal_pb_yarnpb_tokens_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_yarnpb_tokens_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *YARNDelegationTokenIdentifier) GetOwner() string {
@@ -434,7 +486,11 @@ const file_internal_pb_yarnpb_tokens_proto_rawDesc = "" +
 	"\x0eapp_attempt_id\x18\x01 \x01(\v2!.bobbin.yarn.ApplicationAttemptIdR\fappAttemptId\x12,\n" +
 	"\anode_id\x18\x02 \x01(\v2\x13.bobbin.yarn.NodeIdR\x06nodeId\x12#\n" +
 	"\rapp_submitter\x18\x03 \x01(\tR\fappSubmitter\x12\x19\n" +
-	"\x06key_id\x18\x04 \x01(\x05:\x02-1R\x05keyId\"\xe5\x03\n" +
+	"\x06key_id\x18\x04 \x01(\x05:\x02-1R\x05keyId\"\x85\x01\n" +
+	"\x19ClientToAMTokenIdentifier\x12G\n" +
+	"\x0eapp_attempt_id\x18\x01 \x01(\v2!.bobbin.yarn.ApplicationAttemptIdR\fappAttemptId\x12\x1f\n" +
+	"\vclient_name\x18\x02 \x01(\tR\n" +
+	"clientName\"\xe5\x03\n" +
 	"\x18ContainerTokenIdentifier\x12;\n" +
 	"\fcontainer_id\x18\x01 \x01(\v2\x18.bobbin.yarn.ContainerIdR\vcontainerId\x12 \n" +
 	"\fnm_host_addr\x18\x02 \x01(\tR\n" +
@@ -473,32 +529,34 @@ func file_internal_pb_yarnpb_tokens_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_yarnpb_tokens_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_internal_pb_yarnpb_tokens_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_internal_pb_yarnpb_tokens_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_internal_pb_yarnpb_tokens_proto_goTypes = []any{
 	(ContainerType)(0),                    // 0: bobbin.yarn.ContainerType
 	(*AMRMTokenIdentifier)(nil),           // 1: bobbin.yarn.AMRMTokenIdentifier
 	(*NMTokenIdentifier)(nil),             // 2: bobbin.yarn.NMTokenIdentifier
-	(*ContainerTokenIdentifier)(nil),      // 3: bobbin.yarn.ContainerTokenIdentifier
-	(*YARNDelegationTokenIdentifier)(nil), // 4: bobbin.yarn.YARNDelegationTokenIdentifier
-	(*ApplicationAttemptId)(nil),          // 5: bobbin.yarn.ApplicationAttemptId
-	(*NodeId)(nil),                        // 6: bobbin.yarn.NodeId
-	(*ContainerId)(nil),                   // 7: bobbin.yarn.ContainerId
-	(*Resource)(nil),                      // 8: bobbin.yarn.Resource
-	(*Priority)(nil),                      // 9: bobbin.yarn.Priority
+	(*ClientToAMTokenIdentifier)(nil),     // 3: bobbin.yarn.ClientToAMTokenIdentifier
+	(*ContainerTokenIdentifier)(nil),      // 4: bobbin.yarn.ContainerTokenIdentifier
+	(*YARNDelegationTokenIdentifier)(nil), // 5: bobbin.yarn.YARNDelegationTokenIdentifier
+	(*ApplicationAttemptId)(nil),          // 6: bobbin.yarn.ApplicationAttemptId
+	(*NodeId)(nil),                        // 7: bobbin.yarn.NodeId
+	(*ContainerId)(nil),                   // 8: bobbin.yarn.ContainerId
+	(*Resource)(nil),                      // 9: bobbin.yarn.Resource
+	(*Priority)(nil),                      // 10: bobbin.yarn.Priority
 }
 var file_internal_pb_yarnpb_tokens_proto_depIdxs = []int32{
-	5, // 0: bobbin.yarn.AMRMTokenIdentifier.app_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
-	5, // 1: bobbin.yarn.NMTokenIdentifier.app_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
-	6, // 2: bobbin.yarn.NMTokenIdentifier.node_id:type_name -> bobbin.yarn.NodeId
-	7, // 3: bobbin.yarn.ContainerTokenIdentifier.container_id:type_name -> bobbin.yarn.ContainerId
-	8, // 4: bobbin.yarn.ContainerTokenIdentifier.resource:type_name -> bobbin.yarn.Resource
-	9, // 5: bobbin.yarn.ContainerTokenIdentifier.priority:type_name -> bobbin.yarn.Priority
-	0, // 6: bobbin.yarn.ContainerTokenIdentifier.container_type:type_name -> bobbin.yarn.ContainerType
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	6,  // 0: bobbin.yarn.AMRMTokenIdentifier.app_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
+	6,  // 1: bobbin.yarn.NMTokenIdentifier.app_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
+	7,  // 2: bobbin.yarn.NMTokenIdentifier.node_id:type_name -> bobbin.yarn.NodeId
+	6,  // 3: bobbin.yarn.ClientToAMTokenIdentifier.app_attempt_id:type_name -> bobbin.yarn.ApplicationAttemptId
+	8,  // 4: bobbin.yarn.ContainerTokenIdentifier.container_id:type_name -> bobbin.yarn.ContainerId
+	9,  // 5: bobbin.yarn.ContainerTokenIdentifier.resource:type_name -> bobbin.yarn.Resource
+	10, // 6: bobbin.yarn.ContainerTokenIdentifier.priority:type_name -> bobbin.yarn.Priority
+	0,  // 7: bobbin.yarn.ContainerTokenIdentifier.container_type:type_name -> bobbin.yarn.ContainerType
+	8,  // [8:8] is the sub-list for method output_type
+	8,  // [8:8] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_yarnpb_tokens_proto_init() }
@@ -513,7 +571,7 @@ func file_internal_pb_yarnpb_tokens_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_yarnpb_tokens_proto_rawDesc), len(file_internal_pb_yarnpb_tokens_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

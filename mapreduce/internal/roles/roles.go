@@ -17,6 +17,7 @@ import (
 	"github.com/bobbin/bobbin/mrappmaster"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 	"github.com/bobbin/bobbin/mrappmaster/worker"
+	"github.com/bobbin/bobbin/rm/client"
 )
 
 // MasterMemoryMB is the size of a master's container.
@@ -54,7 +55,11 @@ func play(ctx context.Context, ticket Ticket, find Finder) error {
 	if err != nil {
 		return err
 	}
-	options := hdfsclient.Options{User: ticket.User, Host: os.Getenv("NM_HOST"), Patient: true}
+	credentials, err := client.ContainerCredentials()
+	if err != nil {
+		return err
+	}
+	options := hdfsclient.Options{User: ticket.User, Credentials: &credentials, Host: os.Getenv("NM_HOST"), Patient: true}
 	if ticket.Role == Worker {
 		options.Anchor = output.Anchor()
 	}

@@ -25,6 +25,7 @@ type checked struct {
 	site      site
 	staging   staging
 	sideFiles []sideFile
+	paths     []hdfsclient.Path // the inputs, and any output
 }
 
 // check refuses a job that cannot work, and fits its containers to the cluster.
@@ -64,16 +65,17 @@ func (s Submitter) check(ctx context.Context, prog program.Program, cfg *conf.Co
 		return plan, err
 	}
 
-	if err := s.checkNodes(ctx, cfg, plan, append(inputs, output)...); err != nil {
+	plan.paths = slices.DeleteFunc(append(inputs, output), hdfsclient.Path.IsZero)
+	if err := s.checkNodes(ctx, cfg, plan); err != nil {
 		return plan, err
 	}
 	return plan, plan.site.fit(cfg)
 }
 
 // checkNodes refuses paths that the nodes cannot see, the staging directory among them, and a binary that they cannot run.
-func (s Submitter) checkNodes(ctx context.Context, cfg *conf.Config, plan checked, paths ...hdfsclient.Path) error {
+func (s Submitter) checkNodes(ctx context.Context, cfg *conf.Config, plan checked) error {
 	elsewhere := plan.site.hostElsewhere(ctx)
-	paths = append(paths, plan.staging.shared)
+	paths := append(slices.Clip(plan.paths), plan.staging.shared)
 	if i := slices.IndexFunc(paths, hdfsclient.Path.IsLocal); i >= 0 && elsewhere != "" && !sharedLocalPaths.Get(cfg) {
 		return fmt.Errorf("%s is on this machine's disk, which node %s cannot see: put it on HDFS (--fs hdfs://NAMENODE), "+
 			"or pass -D %s=true if every node mounts it", paths[i], elsewhere, sharedLocalPaths.Name)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/mapreduce/internal/commit"
@@ -91,6 +92,8 @@ func (s Submitter) Submit(ctx context.Context, prog program.Program, cfg *conf.C
 		MaxAttempts: maxMasters.Get(cfg),
 		Resource:    masterSize(cfg),
 		Master:      launch,
+		Uses:        plan.paths,
+		Conf:        cfg,
 	})
 	if err != nil {
 		return nil, errors.Join(err, job.Unstage(ctx))
@@ -131,6 +134,8 @@ func (s staging) stageConf(ctx context.Context, cfg *conf.Config, path hdfsclien
 	cfg = cfg.Clone()
 	cfg.Unset(keys.TokenFile.Name)
 	cfg.Unset(keys.SecretFile.Name)
+	cfg.Unset(kerberos.UserKeytab.Name)
+	cfg.Unset(kerberos.UserPrincipal.Name)
 	var text bytes.Buffer
 	if err := cfg.WriteXML(&text); err != nil {
 		return client.LocalResource{}, err

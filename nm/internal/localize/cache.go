@@ -9,7 +9,7 @@
 // abandoned when the last of them gives up. A copy is never evicted while it is
 // leased. Copies are not synced to disk, since a node that starts discards them all.
 //
-// A source is read with the rights of the user who asks for it. A private copy is
+// A source is read with the rights and tokens of the container that asks for it. A private copy is
 // written with them too, and is that user's; a public copy is the node's. Either
 // is made where no container can reach it, and moved into its scope when complete.
 package localize
@@ -18,7 +18,9 @@ import (
 	"container/list"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -27,6 +29,7 @@ import (
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/account"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/internal/userdir"
 	"github.com/bobbin/bobbin/nm/internal/disks"
 )
@@ -56,8 +59,9 @@ type Resource struct {
 
 // User is who asks for a resource.
 type User struct {
-	Name   string         // on HDFS
-	Rights account.Rights // on the node
+	Name        string            // on HDFS
+	Credentials token.Credentials // all that a secured HDFS is shown
+	Rights      account.Rights    // on the node
 }
 
 // IncomingDir holds, in a local directory, the copies that are being made.
@@ -123,6 +127,9 @@ func (c *Cache) Get(ctx context.Context, r Resource, user User) (*Lease, error) 
 	}
 	if e.err != nil {
 		lease.Release()
+		if lease.Cached && errors.Is(e.err, fs.ErrPermission) { // the download was with another's rights, or another's token
+			return c.Get(ctx, r, user)
+		}
 		return nil, fmt.Errorf("%s: %w", r.Source, e.err)
 	}
 	if _, err := os.Lstat(e.path); err != nil && lease.Cached {

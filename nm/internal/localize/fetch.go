@@ -16,7 +16,7 @@ import (
 
 // fetch copies a resource into out, and returns the copy's name there.
 func (c *Cache) fetch(ctx context.Context, r Resource, user User, out *target) (name string, err error) {
-	client := hdfsclient.New(c.conf, hdfsclient.Options{User: user.Name, Host: c.host, Patient: true})
+	client := hdfsclient.New(c.conf, hdfsclient.Options{User: user.Name, Credentials: &user.Credentials, Host: c.host, Patient: true})
 	defer client.Close()
 	var files origin = clientOrigin{client}
 	if r.Source.IsLocal() && !user.Rights.IsSelf() {

@@ -4,7 +4,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,13 +38,29 @@ func TestHDFSIsReadAsTheUser(t *testing.T) {
 	cache.conf, err = conf.Load(hdfs.ConfDir)
 	require.NoError(t, err)
 
-	_, err = cache.Get(t.Context(), r, User{"bob", ada.Rights})
+	bob := User{Name: "bob", Rights: ada.Rights}
+	_, err = cache.Get(t.Context(), r, bob)
 	assert.ErrorIs(t, err, fs.ErrPermission)
 	_, err = cache.Get(t.Context(), public, ada)
 	assert.ErrorContains(t, err, home+" has mode 0700")
 	text, err := os.ReadFile(filepath.Join(get(t, cache, r).Path, "bin/tool"))
 	require.NoError(t, err)
 	assert.Equal(t, "text", string(text))
+
+	// Ada joins a download that Bob has begun, and that the NameNode will refuse.
+	shared := r
+	shared.Scope = "shared"
+	hdfs.NameNode.Signal(syscall.SIGSTOP)
+	defer cache.lease(shared, bob).Release()
+	go func() {
+		for leases := 0; leases < 3; time.Sleep(time.Millisecond) {
+			cache.mu.Lock()
+			leases = cache.entries[shared].leases
+			cache.mu.Unlock()
+		}
+		hdfs.NameNode.Signal(syscall.SIGCONT)
+	}()
+	assert.FileExists(t, filepath.Join(get(t, cache, shared).Path, "bin/tool"))
 
 	require.NoError(t, hdfs.Admin.Chmod(home, 0o755))
 	get(t, cache, public)

@@ -28,7 +28,7 @@ import (
 	"github.com/bobbin/bobbin/nm/internal/disks"
 )
 
-var ada = User{"ada", account.Self()}
+var ada = User{Name: "ada", Rights: account.Self()}
 
 func newCache(t *testing.T) (cache *Cache, scopeDir string) {
 	root := t.TempDir()

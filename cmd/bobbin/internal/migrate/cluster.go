@@ -76,7 +76,7 @@ func (p *Plan) nodes() {
 		p.note("slave.host.name is one machine's name. If others cannot reach a node by its host name, set %s there.", keys.NMHostname.Name)
 	}
 	if method, _ := p.old.Lookup("hadoop.security.authentication"); strings.EqualFold(strings.TrimSpace(method), "kerberos") {
-		p.fault("hadoop.security.authentication", errors.New("Bobbin cannot use an HDFS that requires Kerberos")) //nolint:staticcheck // It starts with a name.
+		p.note("HDFS requires Kerberos: give the ResourceManager a principal and a keytab, as docs/kerberos.md says.")
 	}
 	p.note("HDFS stays as it is, and must be version 2 or later: Bobbin does not speak to Hadoop 1's NameNode.")
 }
