@@ -59,6 +59,9 @@ type Options struct {
 	// Anchor is a directory that the client never makes as a parent. So once another
 	// process has removed it, nothing that this one still writes can bring it back.
 	Anchor Path
+	// NoLinksIn is a local directory beneath which no link is followed to stat, list or open a file.
+	// It is for a daemon that reads there with its own rights, on behalf of users who can write there.
+	NoLinksIn Path
 }
 
 // Client acts on files as one user. It is safe for concurrent use, and
@@ -159,6 +162,9 @@ func (c *Client) fileSystem(ctx context.Context, p Path) (fileSystem, error) {
 		return nil, err
 	}
 	if p.IsLocal() {
+		if root := c.opts.NoLinksIn; root.IsLocal() && p != root && strings.HasPrefix(p.path, strings.TrimSuffix(root.path, "/")+"/") {
+			return linklessDisk{root: root}, nil
+		}
 		return localDisk{}, nil
 	}
 	c.mu.Lock()

@@ -23,6 +23,11 @@ func (localDisk) open(ctx context.Context, p Path, offset, _ int64) (source, int
 	if err != nil {
 		return nil, 0, lookupCause(err)
 	}
+	return readFrom(ctx, f, offset)
+}
+
+// readFrom takes charge of a file, if it is a regular one.
+func readFrom(ctx context.Context, f *os.File, offset int64) (source, int64, error) {
 	info, err := f.Stat()
 	switch {
 	case err != nil:

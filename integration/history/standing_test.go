@@ -71,7 +71,7 @@ func TestStandingCluster(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(original, "job.xml"), filepath.Join(linked, "job.xml")))
 	status, body := me.call(http.MethodGet, "/api/jobs/job_1_0001")
 	assert.Equal(t, http.StatusInternalServerError, status)
-	assert.Contains(t, body, "job.xml is not a plain file")
+	assert.Contains(t, body, "it is a link")
 	for _, path := range []string{"/api/jobs/nonsense", "/api/jobs?user=..", "/api/jobs?before=x"} {
 		status, _ := me.call(http.MethodGet, path)
 		assert.Equal(t, http.StatusBadRequest, status, path)

@@ -146,7 +146,6 @@ func (s *server) list(w http.ResponseWriter, r *http.Request) error {
 	if len(jobs) > listed {
 		jobs, answer.Older = jobs[:listed], new(jobs[listed-1])
 	}
-	jobs = slices.DeleteFunc(jobs, func(id ids.Job) bool { return checkPlain(dir.Join(id.String())) != nil })
 	for _, job := range s.overviews.of(ctx, files, dir, jobs) {
 		if job.User != "" && job.User != answer.User {
 			continue

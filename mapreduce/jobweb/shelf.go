@@ -81,9 +81,6 @@ func (s *shelf) use(ctx context.Context, job jobclient.Job, read func(*jobclient
 }
 
 func (b *book) refresh(ctx context.Context, room int) error {
-	if err := checkPlain(b.job.Dir); err != nil {
-		return err
-	}
 	if err := reading.Acquire(ctx, 1); err != nil {
 		return err
 	}

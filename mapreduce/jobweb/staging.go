@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
@@ -29,8 +27,6 @@ import (
 const (
 	parallelUsers = 8
 	maxKeySize    = 1024
-	// usersLevels is how much of the end of a job's path its user controls: USER/.bobbin/jobs/JOB.
-	usersLevels = 4
 )
 
 // staging is the directory under which each user's jobs are.
@@ -44,12 +40,13 @@ func (s staging) open(user string) (*hdfsclient.Client, hdfsclient.Path, error) 
 	if user == "" || user == "." || user == ".." || strings.Contains(user, "/") {
 		return nil, hdfsclient.Path{}, httpd.Errorf(http.StatusBadRequest, "%q is not a user's name", user)
 	}
-	files := hdfsclient.New(s.conf, hdfsclient.Options{User: user, Login: s.login})
-	root, err := files.Resolve(keys.StagingDir.Get(s.conf))
+	options := hdfsclient.Options{User: user, Login: s.login}
+	root, err := hdfsclient.New(s.conf, options).Resolve(keys.StagingDir.Get(s.conf)) // which opens nothing
 	if err != nil {
-		return nil, root, errors.Join(s.conf.Invalid(keys.StagingDir.Name, err), files.Close())
+		return nil, root, s.conf.Invalid(keys.StagingDir.Name, err)
 	}
-	return files, jobclient.JobsDir(jobclient.UserDir(root, user)), nil
+	options.NoLinksIn = root // on the local disk the daemon reads with its own rights, and not the user's
+	return hdfsclient.New(s.conf, options), jobclient.JobsDir(jobclient.UserDir(root, user)), nil
 }
 
 // job returns a job as its owner reaches it. The caller closes its FS.
@@ -129,11 +126,8 @@ func (s *server) admitToForgotten(ctx context.Context, id ids.Job, likely string
 		return "", err
 	}
 	defer job.FS.Close()
-	var settings []conf.Entry
-	if checkPlain(job.Dir) == nil {
-		// If they cannot be read, they name no viewers; those who need no naming then see the error.
-		settings, _ = history.Settings(ctx, journal.Journal{FS: job.FS, Dir: job.Dir})
-	}
+	// If they cannot be read, they name no viewers; those who need no naming then see the error.
+	settings, _ := history.Settings(ctx, journal.Journal{FS: job.FS, Dir: job.Dir})
 	lists := map[string]string{}
 	for _, entry := range settings {
 		lists[entry.Name] = entry.Value
@@ -144,29 +138,6 @@ func (s *server) admitToForgotten(ctx context.Context, id ids.Job, likely string
 	return owners[0], s.web.MayView(ctx, id.App(), owners[0], lists[keys.JobViewers.Name])
 }
 
-// checkPlain refuses a job's directory on the local disk that is reached by a link, or holds one, a pipe or a device.
-// There the daemon reads with its own rights, and not the owner's, so it must not be led to other files.
-func checkPlain(dir hdfsclient.Path) error {
-	if !dir.IsLocal() {
-		return nil
-	}
-	for path, i := dir, 0; i < usersLevels; path, i = path.Dir(), i+1 {
-		if info, err := os.Lstat(path.Path()); err == nil && !info.IsDir() {
-			return fmt.Errorf("%s is not a plain directory", path)
-		}
-	}
-	entries, err := os.ReadDir(dir.Path())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() && !entry.Type().IsRegular() {
-			return fmt.Errorf("%s is not a plain file", dir.Join(entry.Name()))
-		}
-	}
-	return err
-}
-
 // errNotTheirs is for a directory that leads to another user's journal.
 func errNotTheirs(dir hdfsclient.Path, owner string) error {
 	return httpd.Errorf(http.StatusForbidden, "the journal in %s is not of a job of %s", dir, owner)
@@ -174,9 +145,6 @@ func errNotTheirs(dir hdfsclient.Path, owner string) error {
 
 // loadKey is jobclient.Job.LoadKey for a file that may be anything.
 func loadKey(ctx context.Context, job *jobclient.Job) error {
-	if err := checkPlain(job.Dir); err != nil {
-		return err
-	}
 	file, err := job.FS.OpenRange(ctx, job.Dir.Join(jobapi.KeyFile), 0, maxKeySize)
 	if err != nil {
 		return err
