@@ -52,6 +52,9 @@ var rows = []row{
 	{"shapes", width, sortShapes(500*megabyte, 2)},
 	{"examples", width, examples},
 	{"formats", width, formats},
+	{"tasks", width, manyTasks},
+	{"fs", width, fsVerbs},
+	{"listings", width, listings},
 
 	{"struct-keys", extra, structKeys(1.5)},
 	{"small-files", extra, smallFiles{count: 10_000, size: 10_000, slowdown: 3}.measure},
