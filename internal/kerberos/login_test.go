@@ -99,15 +99,19 @@ func (r *realm) fromKeytab(path string) *kerberos.Login {
 	return kerberos.UserLogin(c)
 }
 
-// call returns who the server takes a login for, on a new connection.
-func (r *realm) call(login *kerberos.Login, change ...func(*ipc.ClientOptions)) (string, error) {
+func (r *realm) connect(login *kerberos.Login, change ...func(*ipc.ClientOptions)) *ipc.Client {
 	options := ipc.ClientOptions{
 		Address: r.address, Auth: []sasl.Mechanism{login.Mechanism(serverKey, r.address)}, Policy: ipc.Policy{Protection: sasl.Levels{sasl.Privacy}},
 	}
 	for _, f := range change {
 		f(&options)
 	}
-	client := ipc.NewClient(options)
+	return ipc.NewClient(options)
+}
+
+// call returns who the server takes a login for, on a new connection.
+func (r *realm) call(login *kerberos.Login, change ...func(*ipc.ClientOptions)) (string, error) {
+	client := r.connect(login, change...)
 	defer client.Close()
 	answer, err := whoAmI.Call(r.t.Context(), client, &wrapperspb.StringValue{})
 	return answer.GetValue(), err
@@ -165,15 +169,20 @@ func TestALoginFollowsTheTicketCache(t *testing.T) {
 func TestAKeytabLogsInAgainAndOutlastsTheKDC(t *testing.T) {
 	r := startRealm(t)
 	r.admin("addprinc -randkey +requires_preauth -maxlife 2s job/localhost")
-	r.configure("[libdefaults]\nclockskew = 2")
+	r.configure("[libdefaults]\nclockskew = 4")
 	r.serve()
 	path := r.keytab("job/localhost")
 	login := r.fromKeytab(path)
-	r.expectUser(login, "job")
-	r.admin("ktadd -k " + path + " job/localhost") // a new key, beside the old
-	for end := time.Now().Add(4500 * time.Millisecond); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		r.expectUser(login, "job")
+	client := r.connect(login)
+	defer client.Close()
+	ask := func() error {
+		_, err := whoAmI.Call(t.Context(), client, &wrapperspb.StringValue{})
+		return err
 	}
+	require.NoError(t, ask())
+	r.admin("ktadd -k " + path + " job/localhost") // a new key, beside the old
+	require.Eventually(t, func() bool { return ipc.HasClass(ask(), ipc.Retriable) }, time.Minute, 100*time.Millisecond, "a connection ends with its ticket")
+	assert.NoError(t, ask())
 
 	login = r.fromKeytab(r.keytab("ada"))
 	r.expectUser(login, "ada")

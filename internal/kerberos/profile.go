@@ -158,7 +158,7 @@ var aes = []int32{etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES128_CTS_HMAC_SHA1_
 // ciphers returns those of aes that are permitted. A Java server that reads the same file would refuse others.
 func (p *profile) ciphers() (permitted []int32, err error) {
 	list := cmp.Or(p.first("libdefaults permitted_enctypes"), "default")
-	for _, word := range strings.Fields(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
 		name, named := strings.TrimLeft(word, "+-"), aes
 		if name != "default" && name != "aes" {
 			named = []int32{etypeID.ETypesByName[name]}
