@@ -13,6 +13,8 @@ const (
 	maxDigitBits = 11
 	// fewEntries is the most that insertion sorts faster than another pass.
 	fewEntries = 16
+	// guessKeys is how many keys are compared to guess what all share. It must not exceed fewEntries.
+	guessKeys = 16
 )
 
 // sort is a most-significant-digit radix sort. The entries' keys agree in their
@@ -76,20 +78,25 @@ func (b *Buffer) sortByDigit(entries, scratch []entry, depth, top int) (largest 
 }
 
 // loadNextPrefixes moves the entries' prefixes past depth, and past all further
-// bytes that the keys share. It returns the new depth.
+// bytes that the keys share. It returns the new depth. Each visit to a key waits for
+// memory, so a few keys give a guess, and only if that is wrong are all visited twice.
 func (b *Buffer) loadNextPrefixes(entries []entry, depth int) int {
 	shared := b.key(entries[0])[depth:]
-	for i := 1; i < len(entries) && len(shared) > 0; i++ {
+	for i := len(entries) - 1; i > 0; i -= len(entries) / guessKeys {
 		shared = shared[:commonPrefix(shared, b.key(entries[i])[depth:])]
 	}
-	depth += len(shared)
-	for i := range entries {
-		if i%touchBatch == 0 {
-			b.touched = touch(b.records, entries[i:], depth+record.PrefixSize)
+	for guess := -1; guess != len(shared); {
+		guess = len(shared)
+		for i := range entries {
+			if i%touchBatch == 0 {
+				b.touched = touch(b.records, entries[i:], depth+guess+record.PrefixSize)
+			}
+			rest := b.key(entries[i])[depth:]
+			shared = shared[:commonPrefix(shared, rest)]
+			entries[i].prefix = record.PrefixOf(rest[len(shared):])
 		}
-		entries[i].prefix = record.PrefixOf(b.key(entries[i])[depth:])
 	}
-	return depth
+	return depth + len(shared)
 }
 
 func commonPrefix(a, b []byte) int {

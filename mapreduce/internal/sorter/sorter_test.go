@@ -25,6 +25,12 @@ var shapes = map[string]func(r *rand.Rand, i int) string{
 	"urls": func(r *rand.Rand, _ int) string {
 		return fmt.Sprintf("https://example.org/a/long/shared/path/%d/and/more/%d", r.IntN(20), r.IntN(1000))
 	},
+	"outliers": func(r *rand.Rand, _ int) string {
+		if r.IntN(400) == 0 {
+			return "what nearly all do not"
+		}
+		return fmt.Sprint("what nearly all keys begin with ", r.IntN(1e6))
+	},
 	"zeros":     func(r *rand.Rand, _ int) string { return strings.Repeat("\x00", r.IntN(20)) },
 	"staircase": func(r *rand.Rand, _ int) string { return strings.Repeat("a", r.IntN(300)) + "\xff"[:r.IntN(2)] },
 	"heavy":     func(r *rand.Rand, _ int) string { return strconv.Itoa(r.IntN(2) * r.IntN(1e9)) },
