@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/token"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 )
 
 const (
@@ -23,12 +24,12 @@ const (
 
 // aggregateLogs moves an ended application's logs to HDFS. If it cannot, they
 // stay on the node for as long as it keeps logs. It may be repeated.
-func (n *NodeManager) aggregateLogs(app *application) {
+func (n *NodeManager) aggregateLogs(app *ledger.Application) {
 	if n.transient || !logs.Aggregate.Get(n.conf) {
 		return
 	}
-	credentials, _ := token.ParseCredentials(app.credentials) // if they are damaged, a secured HDFS refuses the upload
-	files := hdfsclient.New(n.conf, hdfsclient.Options{User: app.user, Credentials: &credentials, Host: n.host})
+	credentials, _ := token.ParseCredentials(app.Credentials) // if they are damaged, a secured HDFS refuses the upload
+	files := hdfsclient.New(n.conf, hdfsclient.Options{User: app.User, Credentials: &credentials, Host: n.host})
 	defer files.Close()
 	root, err := files.Resolve(logs.ArchiveRoot.Get(n.conf))
 	if err == nil && root.IsLocal() {
@@ -38,17 +39,17 @@ func (n *NodeManager) aggregateLogs(app *application) {
 		ctx, cancel := context.WithTimeout(n.life, uploadPatience)
 		defer cancel()
 		_, err = backoff.Retry(ctx, func() (none struct{}, err error) {
-			if err = n.uploadLogs(ctx, files, root, app.id); errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) {
+			if err = n.uploadLogs(ctx, files, root, app.ID); errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) {
 				err = backoff.Permanent(err)
 			}
 			return none, err
 		}, backoff.WithMaxElapsedTime(uploadPatience/2))
 	}
 	if err == nil {
-		n.logs.discard(app.id)
+		n.logs.Discard(app.ID)
 	} else if n.life.Err() == nil {
 		n.tally.unarchived.Add(1)
-		n.log.Warn("cannot move logs to HDFS, so they stay on this node", "application", app.id, "key", logs.ArchiveRoot.Name, "error", err)
+		n.log.Warn("cannot move logs to HDFS, so they stay on this node", "application", app.ID, "key", logs.ArchiveRoot.Name, "error", err)
 	}
 }
 
@@ -59,7 +60,7 @@ func (n *NodeManager) uploadLogs(ctx context.Context, files *hdfsclient.Client, 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	containers, err := n.listLogs(app)
+	containers, err := n.logs.List(app)
 	if containers = slices.DeleteFunc(containers, func(c logs.Container) bool { return len(c.Files) == 0 }); len(containers) == 0 {
 		return err
 	}
@@ -80,7 +81,7 @@ func (n *NodeManager) uploadLogs(ctx context.Context, files *hdfsclient.Client, 
 		return err
 	}
 	defer w.Abort() //nolint:errcheck // The next try removes the draft.
-	if err := logs.WriteArchive(w, containers, n.withLog); err != nil {
+	if err := logs.WriteArchive(w, containers, n.logs.Use); err != nil {
 		return err
 	}
 	if err := w.Close(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/release"
+	"github.com/bobbin/bobbin/nm/internal/disks"
 )
 
 const trialTimeout = 3 * time.Second
@@ -26,12 +27,12 @@ func (n *NodeManager) forManager(h httpd.Handler) httpd.Handler {
 
 func (n *NodeManager) serveVitals(w http.ResponseWriter, r *http.Request) error {
 	vitals := checkup.Vitals{Version: release.Version(), Ports: n.ports}
-	n.health.checkDisks()
-	for _, set := range n.health.sets {
+	n.health.CheckDisks()
+	for _, set := range []*disks.Set{n.localDirs, n.logDirs} {
 		_, faults := set.Health()
 		vitals.DiskFaults = append(vitals.DiskFaults, faults...)
 	}
-	if _, err := n.accounts.rightsOf(r.Context(), httpd.CallerOf(r.Context()).User); err != nil {
+	if _, err := n.accounts.RightsOf(r.Context(), httpd.CallerOf(r.Context()).User); err != nil {
 		vitals.Refusal = err.Error()
 	}
 	vitals.Time = time.Now()

@@ -2,16 +2,15 @@ package nm
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/userdir"
 	"github.com/bobbin/bobbin/nm/internal/disks"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 	"github.com/bobbin/bobbin/nm/internal/state"
 )
 
@@ -24,24 +23,19 @@ const (
 	apachePrivate = "nmPrivate"
 )
 
-func (a *application) userDir() string { return filepath.Join(userCache, a.user) }
+func userDirOf(app *ledger.Application) string { return filepath.Join(userCache, app.User) }
 
-func (a *application) dir() string { return filepath.Join(a.userDir(), appCache, a.id.String()) }
+func dirOf(app *ledger.Application) string {
+	return filepath.Join(userDirOf(app), appCache, app.ID.String())
+}
 
-func (a *application) cacheDir() string { return filepath.Join(a.userDir(), fileCache, a.id.String()) }
-
-// under returns the place of one relative path in each of the roots.
-func under(roots []string, relative string) []string {
-	paths := make([]string, len(roots))
-	for i, root := range roots {
-		paths[i] = filepath.Join(root, relative)
-	}
-	return paths
+func cacheDirOf(app *ledger.Application) string {
+	return filepath.Join(userDirOf(app), fileCache, app.ID.String())
 }
 
 func (n *NodeManager) openDirs() (err error) {
 	// The sweep would kill that node's containers and remove their files.
-	for _, dir := range under(keys.NMLocalDirs.Get(n.conf), apachePrivate) {
+	for _, dir := range disks.Under(keys.NMLocalDirs.Get(n.conf), apachePrivate) {
 		if _, err := os.Lstat(strings.TrimPrefix(dir, "file://")); err == nil {
 			return fmt.Errorf("%s belongs to a NodeManager of Apache YARN: give this node other directories (%s), "+
 				"or remove %s if that one is gone for good", filepath.Dir(dir), keys.NMLocalDirs.Name, dir)
@@ -61,12 +55,11 @@ func (n *NodeManager) openDirs() (err error) {
 	}
 	n.sweep()
 	n.onClose(n.removeLocalFiles)
-	n.logs = newLogKeeper(n.conf, n.logDirs.All(), n.remove, slices.Collect(maps.Keys(n.ledger.apps)))
 	return nil
 }
 
 func (n *NodeManager) openSet(kind string, key conf.Key[[]string]) (*disks.Set, error) {
-	set, err := disks.Open(kind, key.Get(n.conf), disks.LimitsFrom(n.conf), n.accounts.guard)
+	set, err := disks.Open(kind, key.Get(n.conf), disks.LimitsFrom(n.conf), n.accounts.Guard)
 	if err != nil {
 		return nil, fmt.Errorf("%w (%s)", err, key.Name)
 	}
@@ -84,9 +77,9 @@ func (n *NodeManager) removeCgroup(container string) {
 func (n *NodeManager) removeLocalFiles() {
 	n.removeCaches()
 	if n.transient || n.isDismissed() {
-		n.remove(under(n.localDirs.All(), userCache)...)
-		for id := range n.ledger.apps {
-			n.state.Forget(id)
+		n.remove(disks.Under(n.localDirs.All(), userCache)...)
+		for _, app := range n.ledger.Live() {
+			n.state.Forget(app.ID)
 		}
 	}
 }
@@ -108,19 +101,19 @@ func (n *NodeManager) removeIn(dir, name string) {
 }
 
 // removeApplication waits for an ended application's containers, and then clears up after it.
-func (n *NodeManager) removeApplication(app *application) {
-	app.containers.Wait()
+func (n *NodeManager) removeApplication(app *ledger.Application) {
+	app.Containers.Wait()
 	for _, service := range n.services {
-		service.RemoveApplication(app.id)
+		service.RemoveApplication(app.ID)
 	}
-	n.cache.DropScope(app.cacheDir())
-	n.remove(under(n.localDirs.All(), app.cacheDir())...)
-	n.remove(under(n.localDirs.All(), app.dir())...)
-	n.logs.keep(app.id)
+	n.cache.DropScope(cacheDirOf(app))
+	n.remove(disks.Under(n.localDirs.All(), cacheDirOf(app))...)
+	n.remove(disks.Under(n.localDirs.All(), dirOf(app))...)
+	n.logs.Keep(app.ID)
 	if n.aggregateLogs(app); n.life.Err() != nil && !n.transient && !n.isDismissed() {
 		return
 	}
-	n.state.Forget(app.id) // last, so that a later run does again whatever was cut short
-	n.ledger.cleared(app.id)
-	n.log.Debug("application removed", "application", app.id)
+	n.state.Forget(app.ID) // last, so that a later run does again whatever was cut short
+	n.ledger.Cleared(app.ID)
+	n.log.Debug("application removed", "application", app.ID)
 }

@@ -26,13 +26,27 @@
 //     killed, is reported complete: at once, but not before all its processes are gone.
 //   - No process outlives the NodeManager, however that ends. An application's
 //     directories do, and the next run hands them to the auxiliary services again.
-//   - A container runs with the rights that accounts.go gives its user. Inside a user's
+//   - A container runs with the rights that package accounts gives its user. Inside a user's
 //     directory the node acts only through package userdir, and so only with that user's rights.
 //   - An application's directories are removed after its containers have ended
 //     and the auxiliary services have let it go.
 //   - Between a request to start and the first process there is no timer and no
 //     sync to disk, and no call to the file system for a file that is cached.
 //
-// The ledger holds all state about containers and applications, and does no I/O.
-// One goroutine for each container takes it through the steps of its launch.
+// # The way of a container
+//
+// server.go checks its token, and enters it in the ledger. One goroutine then takes
+// it through the steps in launch.go, and endings.go words how it ended. Under internal:
+//
+//	accounts    as whom it runs
+//	disks       which directories it gets
+//	localize    its files
+//	script      its launch script
+//	cgroup      its limits in the kernel
+//	supervisor  its processes, which proctree finds
+//	usage       what they use
+//	ledger      that it runs, or how it ended
+//	link        telling the ResourceManager so, and of the node's health
+//	logdirs     its logs, until aggregate.go has moved them to HDFS
+//	state       what the node's next run needs
 package nm

@@ -12,6 +12,8 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/token"
+	"github.com/bobbin/bobbin/nm/internal/disks"
+	"github.com/bobbin/bobbin/nm/internal/logdirs"
 	"github.com/bobbin/bobbin/nm/internal/script"
 )
 
@@ -66,6 +68,21 @@ func (l *launch) inheritedEnv() map[string]string {
 	return env
 }
 
+// hadoopVariable returns a variable of the node's environment, or else what Hadoop's
+// scripts would have set it to. Java's default class paths are made of these.
+func (n *NodeManager) hadoopVariable(name string) (value string, ok bool) {
+	if value, ok = os.LookupEnv(name); ok {
+		return value, true
+	}
+	switch name {
+	case "HADOOP_COMMON_HOME", "HADOOP_HDFS_HOME", "HADOOP_YARN_HOME", "HADOOP_MAPRED_HOME":
+		return os.LookupEnv("HADOOP_HOME")
+	case "HADOOP_CONF_DIR":
+		return n.conf.Dir(), n.conf.Dir() != ""
+	}
+	return "", false
+}
+
 func (l *launch) ownEnv() map[string]string {
 	env := map[string]string{}
 	for _, variable := range l.spec.GetEnvironment() {
@@ -84,16 +101,16 @@ func (l *launch) fixedEnv() map[string]string {
 		"NM_HOST":               l.node.host,
 		"NM_PORT":               strconv.Itoa(l.node.port),
 		"NM_HTTP_PORT":          strconv.Itoa(l.node.webPort),
-		"LOCAL_DIRS":            strings.Join(under(l.localRoots, l.app.dir()), ","),
-		"LOCAL_USER_DIRS":       strings.Join(under(l.localRoots, l.app.userDir()), "/,") + "/",
+		"LOCAL_DIRS":            strings.Join(disks.Under(l.localRoots, dirOf(l.App)), ","),
+		"LOCAL_USER_DIRS":       strings.Join(disks.Under(l.localRoots, userDirOf(l.App)), "/,") + "/",
 		"LOG_DIRS":              strings.Join(l.logDirs, ","),
 		"USER":                  l.User,
 		"LOGNAME":               l.User,
 		"HOME":                  homeDir.Get(l.node.conf),
 		"PWD":                   l.workDir,
 		"LOCALIZATION_COUNTERS": l.localizationCounters(),
-		"PRELAUNCH_OUT":         filepath.Join(l.logDirs[0], prelaunchOut),
-		"PRELAUNCH_ERR":         filepath.Join(l.logDirs[0], prelaunchErr),
+		"PRELAUNCH_OUT":         filepath.Join(l.logDirs[0], logdirs.PrelaunchOut),
+		"PRELAUNCH_ERR":         filepath.Join(l.logDirs[0], logdirs.PrelaunchErr),
 		keys.NMBindHostVariable: l.node.bindHost,
 		token.FileVariable:      filepath.Join(l.workDir, tokensFile),
 	}

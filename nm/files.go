@@ -29,7 +29,7 @@ func (l *launch) localize() error {
 	user := localize.User{Name: l.User, Credentials: credentials, Rights: l.rights}
 	wanted := l.spec.GetLocalResources()
 	l.leases = make([]*localize.Lease, len(wanted))
-	group, ctx := errgroup.WithContext(l.ctx)
+	group, ctx := errgroup.WithContext(l.Life)
 	group.SetLimit(parallelDownloads)
 	for i, file := range wanted {
 		group.Go(func() error {
@@ -79,9 +79,9 @@ func (l *launch) resource(file *yarnpb.LocalResource) (localize.Resource, error)
 	case yarnpb.LocalResourceVisibility_PUBLIC:
 		r.Scope, r.Public = fileCache, true
 	case yarnpb.LocalResourceVisibility_PRIVATE:
-		r.Scope = filepath.Join(l.app.userDir(), fileCache)
+		r.Scope = filepath.Join(userDirOf(l.App), fileCache)
 	case yarnpb.LocalResourceVisibility_APPLICATION:
-		r.Scope = l.app.cacheDir()
+		r.Scope = cacheDirOf(l.App)
 	}
 	return r, err
 }

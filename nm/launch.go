@@ -14,25 +14,27 @@ import (
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
 	"github.com/bobbin/bobbin/internal/userdir"
 	"github.com/bobbin/bobbin/nm/internal/cgroup"
+	"github.com/bobbin/bobbin/nm/internal/disks"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 	"github.com/bobbin/bobbin/nm/internal/localize"
+	"github.com/bobbin/bobbin/nm/internal/logdirs"
 	"github.com/bobbin/bobbin/nm/internal/script"
 	"github.com/bobbin/bobbin/nm/internal/supervisor"
+	"github.com/bobbin/bobbin/nm/internal/usage"
 )
 
 var killGrace = conf.Duration("yarn.nodemanager.sleep-delay-before-sigkill.ms", 250*time.Millisecond, time.Millisecond,
 	"How long a container's processes have between SIGTERM and SIGKILL.")
 
-// Files that the node puts in a container's working and log directories.
+// Files that the node puts in a container's working directory.
 const (
-	scriptFile   = "launch_container.sh"
-	tokensFile   = "container_tokens"
-	prelaunchOut = "prelaunch.out"
-	prelaunchErr = "prelaunch.err"
+	scriptFile = "launch_container.sh"
+	tokensFile = "container_tokens"
 )
 
 // launch is what a container holds on the node. Only its own goroutine uses it.
 type launch struct {
-	*container
+	*ledger.Container
 	node   *NodeManager
 	spec   *yarnpb.ContainerLaunchContext
 	rights account.Rights // of its processes, and of all that is done in its directories
@@ -68,13 +70,12 @@ var steps = []step{
 // run takes a container from acceptance to the end. It reports before it cleans
 // up, because only the report has anyone waiting for it.
 func (l *launch) run() {
-	defer l.app.containers.Done()
-	defer l.stop(nil)
+	defer l.App.Containers.Done()
 	end := l.execute()
 	l.noteEnding(end)
-	l.node.ledger.end(l.container, end)
-	l.node.trimLogs(l.ID)
-	l.node.log.Info("container ended", "container", l.ID, "status", end.status)
+	l.node.ledger.End(l.Container, end)
+	l.node.logs.Trim(l.ID)
+	l.node.log.Info("container ended", "container", l.ID, "status", end.Status)
 	for _, s := range slices.Backward(steps) {
 		if s.undo != nil {
 			s.undo(l)
@@ -82,28 +83,22 @@ func (l *launch) run() {
 	}
 }
 
-func (l *launch) execute() ending {
+func (l *launch) execute() ledger.Ending {
 	for _, s := range steps {
-		if stopped := l.stopped(); stopped != nil {
-			return *stopped
+		if end, stopped := l.Stopped(); stopped {
+			return end
 		}
 		if err := s.do(l); err != nil {
 			return l.failedToLaunch(s, err)
 		}
 	}
 	l.node.log.Info("container started", "container", l.ID, "user", l.User, "dir", l.workDir)
-	defer context.AfterFunc(l.ctx, l.supervisor.Stop)()
+	defer context.AfterFunc(l.Life, l.supervisor.Stop)()
 	exit, err := l.supervisor.Wait()
 	if l.node.life.Err() != nil && (exit.Code != 0 || err != nil) {
-		l.stop(l.node.endedByShutdown()) // a service manager may signal the node and its containers at once
+		l.Stop(l.node.endedByShutdown()) // a service manager may signal the node and its containers at once
 	}
 	return l.exited(exit, err)
-}
-
-// stopped returns the ending that the container was told to have, if any.
-func (l *launch) stopped() *ending {
-	e, _ := errors.AsType[*ending](context.Cause(l.ctx))
-	return e
 }
 
 func (l *launch) spawnSupervisor() (err error) {
@@ -121,12 +116,12 @@ var errDisks = errors.New("the node's disks failed")
 
 // makeDirs tries twice, since a disk may have failed after the last check.
 func (l *launch) makeDirs() error {
-	l.node.logs.reopen(l.app.id)
+	l.node.logs.Reopen(l.App.ID)
 	if l.tryDirs() == nil {
 		return nil
 	}
 	l.removeWorkDir()
-	l.node.health.checkDisks()
+	l.node.health.CheckDisks()
 	if err := l.tryDirs(); err != nil {
 		return fmt.Errorf("%w: %w", errDisks, err)
 	}
@@ -141,9 +136,9 @@ func (l *launch) tryDirs() (err error) {
 	if err != nil {
 		return err
 	}
-	appDirs := under(l.localRoots, l.app.dir())
+	appDirs := disks.Under(l.localRoots, dirOf(l.App))
 	l.workDir = filepath.Join(appDirs[0], l.ID.String())
-	l.logDirs = under(logRoots, filepath.Join(l.app.id.String(), l.ID.String()))
+	l.logDirs = disks.Under(logRoots, filepath.Join(l.App.ID.String(), l.ID.String()))
 	for _, dir := range slices.Concat(appDirs, l.logDirs) {
 		if err := userdir.Make(dir, l.rights); err != nil {
 			return err
@@ -160,7 +155,7 @@ func (l *launch) checkReach() error {
 		return nil
 	}
 	return l.rights.Do(func() error {
-		for _, dir := range slices.Concat(under(l.localRoots, l.app.dir()), l.logDirs) {
+		for _, dir := range slices.Concat(disks.Under(l.localRoots, dirOf(l.App)), l.logDirs) {
 			if _, err := os.Lstat(dir); err != nil {
 				return fmt.Errorf("as %s: %w; users must be able to search every directory above the node's (chmod o+x)", l.User, err)
 			}
@@ -191,7 +186,7 @@ func (l *launch) cgroup() cgroup.Group { return l.node.cgroups.Group(l.ID.String
 
 func (l *launch) confine() error {
 	limits := cgroup.Limits{VCores: l.VCores}
-	if enforceMemory.Get(l.node.conf) {
+	if usage.EnforceMemory.Get(l.node.conf) {
 		limits.Memory = l.MemoryMB << 20
 	}
 	return l.cgroup().Confine(l.supervisor.PID(), limits)
@@ -203,20 +198,14 @@ func (l *launch) removeCgroup() {
 }
 
 func (l *launch) startCommand() error {
-	l.starting.Lock()
-	defer l.starting.Unlock()
-	err := l.supervisor.Launch(supervisor.Spec{
+	return l.Start(l.supervisor, supervisor.Spec{
 		// The shell reads the script: executing a file just written can fail with ETXTBSY.
 		Command: []string{script.Shell, filepath.Join(l.workDir, scriptFile)},
 		Rights:  l.rights,
 		Dir:     l.workDir,
-		Stdout:  filepath.Join(l.logDirs[0], prelaunchOut),
-		Stderr:  filepath.Join(l.logDirs[0], prelaunchErr),
+		Stdout:  filepath.Join(l.logDirs[0], logdirs.PrelaunchOut),
+		Stderr:  filepath.Join(l.logDirs[0], logdirs.PrelaunchErr),
 		Mark:    markVariable + "=" + filepath.Join(l.workDir, tokensFile),
 		Grace:   killGrace.Get(l.node.conf),
 	})
-	if err == nil {
-		l.process.Store(l.supervisor)
-	}
-	return err
 }

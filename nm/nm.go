@@ -14,15 +14,24 @@ import (
 
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/httpd"
+	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/ipc"
+	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/nm/auxservice"
+	"github.com/bobbin/bobbin/nm/internal/accounts"
 	"github.com/bobbin/bobbin/nm/internal/cgroup"
 	"github.com/bobbin/bobbin/nm/internal/disks"
+	"github.com/bobbin/bobbin/nm/internal/health"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
+	"github.com/bobbin/bobbin/nm/internal/link"
 	"github.com/bobbin/bobbin/nm/internal/localize"
+	"github.com/bobbin/bobbin/nm/internal/logdirs"
 	"github.com/bobbin/bobbin/nm/internal/state"
 	"github.com/bobbin/bobbin/nm/internal/supervisor"
+	"github.com/bobbin/bobbin/nm/internal/usage"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -55,19 +64,20 @@ type NodeManager struct {
 	ports    map[string]int // by listener
 
 	transient          bool
-	accounts           *accounts
+	capacity           *nodeapi.Resource
+	accounts           *accounts.Policy
 	state              state.Store
 	localDirs, logDirs *disks.Set
 	cache              *localize.Cache
 	cgroups            cgroup.Hierarchy
 	services           map[string]auxservice.Service
-	ledger             *ledger
-	logs               *logKeeper
+	ledger             *ledger.Ledger
+	logs               *logdirs.Dirs
 	uploads            chan struct{} // has a value for each upload of logs in progress
 	tally              struct{ clean, failed, unarchived atomic.Int64 }
-	health             *healthChecker
-	monitor            *monitor
-	link               *link
+	health             *health.Checker
+	monitor            *usage.Monitor
+	link               *link.Link
 	server             *ipc.Server
 
 	life       context.Context // ends when the node begins to stop
@@ -97,7 +107,7 @@ func Start(ctx context.Context, opts Options) (*NodeManager, error) {
 	}
 	n := &NodeManager{
 		conf: opts.Conf, secret: opts.Secret, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
-		transient: opts.Transient, ledger: newLedger(opts.Conf), uploads: make(chan struct{}, parallelUploads), done: make(chan struct{}),
+		transient: opts.Transient, ledger: ledger.New(opts.Conf), uploads: make(chan struct{}, parallelUploads), done: make(chan struct{}),
 	}
 	listener, err := n.open(ctx, opts)
 	if err != nil {
@@ -108,23 +118,26 @@ func Start(ctx context.Context, opts Options) (*NodeManager, error) {
 
 	life, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	n.life, n.cancel = life, cancel
-	n.loops.Go(func() { cancel(n.link.run(life)) })
-	n.loops.Go(func() { n.health.run(life) })
+	n.loops.Go(func() { cancel(n.link.Run(life)) })
 	n.loops.Go(func() { n.secret.Follow(life, n.log) })
-	n.loops.Go(func() { n.monitor.run(life) })
-	n.loops.Go(func() { every(life, min(time.Minute, n.ledger.remembrance/4), n.tidy) })
-	n.loops.Go(func() { every(life, trimInterval, n.trimRunningLogs) })
+	n.loops.Go(func() {
+		n.health.CheckScript(life)
+		n.repeat(health.ScriptInterval.Get(n.conf), func() { n.health.CheckScript(life) })
+	})
+	n.repeat(health.DiskInterval.Get(n.conf), n.health.CheckDisks)
+	n.repeat(usage.Interval.Get(n.conf), n.monitor.Sample)
+	n.repeat(n.ledger.ForgetInterval(), n.tidy)
+	n.repeat(trimInterval, n.trimLogs)
 	context.AfterFunc(life, func() { n.shutDown(context.Cause(life)) })
 	return n, nil
 }
 
 // open acquires all that the node needs, and notes in n.closers how to give it back.
-func (n *NodeManager) open(ctx context.Context, opts Options) (net.Listener, error) {
-	capacity, err := configuredCapacity(n.conf)
-	if err != nil {
+func (n *NodeManager) open(ctx context.Context, opts Options) (_ net.Listener, err error) {
+	if n.capacity, err = configuredCapacity(n.conf); err != nil {
 		return nil, err
 	}
-	if n.accounts, err = newAccounts(ctx, n.conf, opts.Owner); err != nil {
+	if n.accounts, err = accounts.New(ctx, n.conf, opts.Owner); err != nil {
 		return nil, err
 	}
 	if n.cgroups, err = cgroup.Find(n.conf); err != nil {
@@ -138,25 +151,41 @@ func (n *NodeManager) open(ctx context.Context, opts Options) (net.Listener, err
 		return nil, err
 	}
 	n.log = n.log.With("node", n.Address())
-	n.log.Info("ready for containers", "whose", n.accounts.policy())
+	n.log.Info("ready for containers", "whose", n.accounts.String())
 	if dirs := n.cgroups.Dirs(); len(dirs) > 0 {
 		n.log.Info("confining containers in cgroups", "dirs", dirs)
 	}
+	n.logs = &logdirs.Dirs{Conf: n.conf, Roots: n.logDirs.All(), Node: n.Address(), IsRunning: n.isRunning, Log: n.log}
+	n.logs.Adopt(n.ledger.Live())
 	n.cache = localize.NewCache(n.conf, n.host, n.localDirs, n.log)
 	n.cache.SkipHashes = n.transient
 	n.onClose(n.cache.Close)
-	if n.health, err = newHealthChecker(n.conf, n.log, n.localDirs, n.logDirs); err != nil {
+	if n.health, err = health.NewChecker(n.conf, n.log, n.localDirs, n.logDirs); err != nil {
 		return nil, err
 	}
 	if err := n.startServices(opts.Services); err != nil {
 		return nil, err
 	}
-	n.monitor = newMonitor(n.conf, n.ledger, n.cgroups, n.log)
-	n.link = newLink(n, capacity)
+	n.monitor = usage.NewMonitor(n.conf, n.ledger, n.cgroups, n.log)
+	var web net.Listener
 	if opts.Web != nil {
-		err = n.serveWeb(opts.Web)
+		if web, n.webPort, err = n.listenFor("HTTP", keys.NMWebAddress); err != nil {
+			return nil, err
+		}
 	}
-	return listener, err
+	n.link = link.New(n.conf, n.secret, link.Node{
+		Host: n.host, Port: n.port, WebPort: n.webPort, Capacity: n.capacity, Ledger: n.ledger, Health: n.health, Monitor: n.monitor, Log: n.log,
+		ClearUp: func(app *ledger.Application) { n.work.Go(func() { n.removeApplication(app) }) },
+	})
+	if web != nil {
+		n.serveWeb(web, opts.Web)
+	}
+	return listener, nil
+}
+
+func (n *NodeManager) isRunning(id ids.Container) bool {
+	running, _ := n.ledger.Find(id)
+	return running != nil
 }
 
 // Address is the node's id: the host:port at which masters reach it.
@@ -164,7 +193,7 @@ func (n *NodeManager) Address() string { return net.JoinHostPort(n.host, strconv
 
 // WaitRegistered returns once the ResourceManager knows the node.
 func (n *NodeManager) WaitRegistered(ctx context.Context) error {
-	_, err := n.link.awaitSession(ctx)
+	_, err := n.link.AwaitSession(ctx)
 	return err
 }
 
@@ -198,16 +227,16 @@ func (n *NodeManager) shutDown(cause error) {
 	n.ended = n.server.Close()
 	// Those that end from here on are left to count as lost with the node. Were
 	// they reported, their room might be given out again in the node's last moment.
-	completions := n.ledger.unreported()
-	n.ledger.stopAll(n.endedByShutdown())
+	completions := n.ledger.Unreported()
+	n.ledger.StopAll(n.endedByShutdown())
 	n.work.Wait()
-	n.link.leave(completions)
+	n.link.Leave(completions)
 	n.ended = errors.Join(n.ended, n.release())
 	close(n.done)
 }
 
-func (n *NodeManager) endedByShutdown() *ending {
-	return &ending{client.ExitAborted, "The NodeManager on " + n.Address() + " shut down."}
+func (n *NodeManager) endedByShutdown() ledger.Ending {
+	return ledger.Ending{Status: client.ExitAborted, Diagnostics: "The NodeManager on " + n.Address() + " shut down."}
 }
 
 // isDismissed reports, while the node stops, whether the ResourceManager has ordered it out of the cluster.
@@ -227,17 +256,28 @@ func (n *NodeManager) release() (err error) {
 }
 
 func (n *NodeManager) tidy() {
-	n.ledger.forget(time.Now())
-	n.logs.prune(time.Now())
+	n.ledger.Forget(time.Now())
+	n.logs.Prune(time.Now())
 }
 
-// every calls do at each interval until ctx ends. An interval that is not positive means never.
-func every(ctx context.Context, interval time.Duration, do func()) {
-	for ticks := time.Tick(interval); ; do() {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-		}
+// trimInterval is how long a log that has outgrown its limit may hold the disk.
+const trimInterval = time.Second
+
+func (n *NodeManager) trimLogs() {
+	for _, c := range n.ledger.Containers() {
+		n.logs.Trim(c.ID)
 	}
+}
+
+// repeat calls do at each interval until the node stops. An interval that is not positive means never.
+func (n *NodeManager) repeat(interval time.Duration, do func()) {
+	n.loops.Go(func() {
+		for ticks := time.Tick(interval); ; do() {
+			select {
+			case <-n.life.Done():
+				return
+			case <-ticks:
+			}
+		}
+	})
 }

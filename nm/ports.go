@@ -7,16 +7,13 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 )
 
 // listen settles the node's names, and opens the port that is part of its id.
-func (n *NodeManager) listen() (net.Listener, error) {
-	host, portText, err := net.SplitHostPort(keys.NMAddress.Get(n.conf))
-	port, portErr := strconv.Atoi(portText)
-	if err = cmp.Or(err, portErr); err != nil {
-		return nil, n.conf.Invalid(keys.NMAddress.Name, err)
-	}
+func (n *NodeManager) listen() (listener net.Listener, err error) {
+	host, _, _ := net.SplitHostPort(keys.NMAddress.Get(n.conf)) // listenFor checks it
 	n.host = host
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		n.host = keys.NMHostname.Get(n.conf)
@@ -27,12 +24,22 @@ func (n *NodeManager) listen() (net.Listener, error) {
 		}
 	}
 	n.bindHost = cmp.Or(keys.NMBindHost.Get(n.conf), host)
-	listener, err := n.listenAt("containers", port)
-	if err != nil {
-		return nil, fmt.Errorf("%w (see %s and %s)", err, keys.NMAddress.Name, keys.NMBindHost.Name)
+	listener, n.port, err = n.listenFor("containers", keys.NMAddress)
+	return listener, err
+}
+
+// listenFor opens the port that a key's HOST:PORT names, and returns its number.
+func (n *NodeManager) listenFor(name string, key conf.Key[string]) (net.Listener, int, error) {
+	_, text, err := net.SplitHostPort(key.Get(n.conf))
+	port, portErr := strconv.Atoi(text)
+	if err = cmp.Or(err, portErr); err != nil {
+		return nil, 0, n.conf.Invalid(key.Name, err)
 	}
-	n.port = listener.Addr().(*net.TCPAddr).Port
-	return listener, nil
+	listener, err := n.listenAt(name, port)
+	if err != nil {
+		return nil, 0, fmt.Errorf("%w (see %s and %s)", err, key.Name, keys.NMBindHost.Name)
+	}
+	return listener, n.ports[name], nil
 }
 
 // listenAt opens one of the node's ports while it starts. Port 0 means the one that the

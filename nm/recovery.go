@@ -1,53 +1,26 @@
 package nm
 
 import (
-	"bytes"
-	"maps"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/userdir"
+	"github.com/bobbin/bobbin/nm/internal/disks"
 	"github.com/bobbin/bobbin/nm/internal/localize"
-	"github.com/bobbin/bobbin/nm/internal/state"
 	"github.com/bobbin/bobbin/nm/internal/supervisor"
 )
 
-// record is the part of an application that outlives the node's process.
-type record struct {
-	mu          sync.Mutex
-	credentials []byte            // those of its first container here
-	serviceData map[string][]byte // by service; nil before its first container
-	saved       bool
-}
-
-// remember is the step of a launch that saves what is new of its application. Most have nothing to save.
+// remember is the step of a launch that saves what is new of its application.
 func (l *launch) remember() error {
-	app := l.app
-	app.mu.Lock()
-	defer app.mu.Unlock()
-	if app.serviceData == nil {
-		app.credentials, app.serviceData = l.spec.GetTokens(), map[string][]byte{}
-	}
-	for _, data := range l.spec.GetServiceData() {
-		if known, ok := app.serviceData[data.GetKey()]; !ok || !bytes.Equal(known, data.GetValue()) {
-			app.serviceData[data.GetKey()], app.saved = data.GetValue(), false
-		}
-	}
-	if app.saved {
-		return nil
-	}
-	err := l.node.state.Save(state.Application{ID: app.id, User: app.user, Credentials: app.credentials, ServiceData: app.serviceData})
-	if app.saved = err == nil; err != nil {
-		l.node.log.Warn("an application's files will not outlast a restart", "application", app.id, "error", err)
+	if err := l.App.Remember(l.spec, l.node.state.Save); err != nil {
+		l.node.log.Warn("an application's files will not outlast a restart", "application", l.App.ID, "error", err)
 	}
 	return nil
 }
 
 // restore takes back the applications of an earlier run. The node lists them when
 // it registers, and the ResourceManager answers which have ended meanwhile.
-// Nothing else may be using the ledger yet.
 func (n *NodeManager) restore() error {
 	saved, err := n.state.Load(n.log)
 	if err != nil {
@@ -55,10 +28,7 @@ func (n *NodeManager) restore() error {
 	}
 	n.ports = saved.Ports
 	for _, app := range saved.Applications {
-		restored := &application{id: app.ID, user: app.User}
-		restored.credentials, restored.serviceData, restored.saved = app.Credentials, map[string][]byte{}, true
-		maps.Copy(restored.serviceData, app.ServiceData)
-		n.ledger.apps[app.ID] = restored
+		n.ledger.Restore(app)
 	}
 	if len(saved.Applications) > 0 {
 		n.log.Info("recovered the files of applications", "count", len(saved.Applications))
@@ -70,7 +40,7 @@ func (n *NodeManager) restore() error {
 // files. That includes the containers whose supervisors were killed along with it.
 func (n *NodeManager) sweep() {
 	var marks []string
-	for _, dir := range under(n.localDirs.All(), userCache) {
+	for _, dir := range disks.Under(n.localDirs.All(), userCache) {
 		if _, err := os.Stat(dir); err == nil {
 			marks = append(marks, markVariable+"="+dir+"/")
 		}
@@ -81,8 +51,8 @@ func (n *NodeManager) sweep() {
 		}
 	}
 	kept := map[string]bool{}
-	for _, app := range n.ledger.apps {
-		for _, dir := range under(n.localDirs.All(), app.dir()) {
+	for _, app := range n.ledger.Live() {
+		for _, dir := range disks.Under(n.localDirs.All(), dirOf(app)) {
 			kept[dir] = true
 		}
 	}
@@ -111,13 +81,13 @@ func (n *NodeManager) sweepContainers(appDir string) {
 
 // removeCaches removes the copies of resources, which are never synced and so cannot be trusted in a later run.
 func (n *NodeManager) removeCaches() {
-	n.remove(under(n.localDirs.All(), fileCache)...)
-	n.remove(under(n.localDirs.All(), localize.IncomingDir)...)
-	n.remove(under(n.userDirs(), fileCache)...)
+	n.remove(disks.Under(n.localDirs.All(), fileCache)...)
+	n.remove(disks.Under(n.localDirs.All(), localize.IncomingDir)...)
+	n.remove(disks.Under(n.userDirs(), fileCache)...)
 }
 
 func (n *NodeManager) userDirs() (dirs []string) {
-	for _, dir := range under(n.localDirs.All(), userCache) {
+	for _, dir := range disks.Under(n.localDirs.All(), userCache) {
 		dirs = append(dirs, children(dir)...)
 	}
 	return dirs

@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
 	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
 	"github.com/bobbin/bobbin/internal/token"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -64,7 +65,7 @@ func failure(id *yarnpb.ContainerId, err error) *yarnpb.ContainerExceptionMap {
 func (n *NodeManager) startContainers(ctx context.Context, req *yarnpb.StartContainersRequest) (*yarnpb.StartContainersResponse, error) {
 	wait, cancel := context.WithTimeout(ctx, registrationWait)
 	defer cancel()
-	session, err := n.link.awaitSession(wait)
+	session, err := n.link.AwaitSession(wait)
 	if err != nil {
 		return nil, ipc.Errorf(yarnpb.NodeNotReady, "%v", err)
 	}
@@ -118,24 +119,24 @@ func (n *NodeManager) startContainer(ctx context.Context, grant token.Container,
 				n.Address(), data.GetKey(), keys.NMAuxServices.Name)
 		}
 	}
-	rights, err := n.accounts.rightsOf(ctx, grant.User)
+	rights, err := n.accounts.RightsOf(ctx, grant.User)
 	if err != nil {
 		n.log.Warn("refusing a container", "container", grant.ID, "user", grant.User, "error", err)
 		return fmt.Errorf("%s runs no container for %s: %w", n.Address(), grant.User, err)
 	}
-	c, err := n.ledger.accept(grant)
+	c, err := n.ledger.Accept(grant)
 	if err == nil {
-		n.work.Go((&launch{container: c, node: n, spec: spec, rights: rights}).run)
+		n.work.Go((&launch{Container: c, node: n, spec: spec, rights: rights}).run)
 	}
 	return err
 }
 
 // find returns the caller's container if it is running, or else how it ended.
-func (n *NodeManager) find(ctx context.Context, id *yarnpb.ContainerId) (*container, *ending, error) {
+func (n *NodeManager) find(ctx context.Context, id *yarnpb.ContainerId) (*ledger.Container, *ledger.Ending, error) {
 	if err := checkCaller(ctx, id.Value()); err != nil {
 		return nil, nil, err
 	}
-	c, ended := n.ledger.find(id.Value())
+	c, ended := n.ledger.Find(id.Value())
 	if c == nil && ended == nil {
 		return nil, nil, fmt.Errorf("%s was not started on %s", id.Value(), n.Address())
 	}
@@ -151,7 +152,7 @@ func (n *NodeManager) stopContainers(ctx context.Context, req *yarnpb.StopContai
 			continue
 		}
 		if c != nil {
-			c.stop(&ending{client.ExitKilledByMaster, "The container was stopped by its application's master."})
+			c.Stop(ledger.Ending{Status: client.ExitKilledByMaster, Diagnostics: "The container was stopped by its application's master."})
 		}
 		resp.SucceededRequests = append(resp.SucceededRequests, id)
 	}
@@ -172,7 +173,7 @@ func (n *NodeManager) containerStatuses(ctx context.Context, req *yarnpb.GetCont
 		default:
 			resp.Status = append(resp.Status, &yarnpb.ContainerStatus{
 				ContainerId: id, State: yarnpb.ContainerState_C_COMPLETE.Enum(),
-				ExitStatus: &ended.status, Diagnostics: &ended.diagnostics, Capability: yarnpb.FromResource(0, 0),
+				ExitStatus: &ended.Status, Diagnostics: &ended.Diagnostics, Capability: yarnpb.FromResource(0, 0),
 			})
 		}
 	}
@@ -193,7 +194,7 @@ func (n *NodeManager) signalContainer(ctx context.Context, req *yarnpb.SignalCon
 		return nil, err
 	}
 	if c != nil {
-		c.signal(signals[req.GetCommand()])
+		c.Signal(signals[req.GetCommand()])
 	}
 	return &yarnpb.SignalContainerResponse{}, nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/nm/auxservice"
+	"github.com/bobbin/bobbin/nm/internal/disks"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 )
 
 func (n *NodeManager) startServices(known map[string]auxservice.Start) error {
@@ -36,23 +38,23 @@ func (n *NodeManager) startServices(known map[string]auxservice.Start) error {
 
 // recoveredFor returns the applications of an earlier run that had data for a service.
 func (n *NodeManager) recoveredFor(service string) (apps []auxservice.Application) {
-	for _, app := range n.ledger.apps {
-		if data, ok := app.serviceData[service]; ok {
+	for _, app := range n.ledger.Live() {
+		if data, ok := app.ServiceData[service]; ok {
 			apps = append(apps, n.forService(app, data))
 		}
 	}
 	return apps
 }
 
-func (n *NodeManager) forService(app *application, data []byte) auxservice.Application {
-	dirs := under(n.localDirs.All(), app.dir()) // a full disk can still be read
-	return auxservice.Application{ID: app.id, User: app.user, Data: data, Dirs: dirs}
+func (n *NodeManager) forService(app *ledger.Application, data []byte) auxservice.Application {
+	dirs := disks.Under(n.localDirs.All(), dirOf(app)) // a full disk can still be read
+	return auxservice.Application{ID: app.ID, User: app.User, Data: data, Dirs: dirs}
 }
 
 // tellServices is the step of a launch that hands each service its data.
 func (l *launch) tellServices() error {
 	for _, data := range l.spec.GetServiceData() {
-		if err := l.node.services[data.GetKey()].AddApplication(l.node.forService(l.app, data.GetValue())); err != nil {
+		if err := l.node.services[data.GetKey()].AddApplication(l.node.forService(l.App, data.GetValue())); err != nil {
 			return fmt.Errorf("%s: %w", data.GetKey(), err)
 		}
 	}

@@ -1,35 +1,22 @@
 package nm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
-	"strconv"
 
 	"github.com/bobbin/bobbin/internal/checkup"
 	"github.com/bobbin/bobbin/internal/httpd"
 	"github.com/bobbin/bobbin/internal/ids"
-	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/rmweb"
 	"github.com/bobbin/bobbin/internal/token"
 )
 
-func (n *NodeManager) serveWeb(mount func(*httpd.Server)) error {
-	_, portText, err := net.SplitHostPort(keys.NMWebAddress.Get(n.conf))
-	port, portErr := strconv.Atoi(portText)
-	if err = cmp.Or(err, portErr); err != nil {
-		return n.conf.Invalid(keys.NMWebAddress.Name, err)
-	}
-	listener, err := n.listenAt("HTTP", port)
-	if err != nil {
-		return fmt.Errorf("%w (see %s)", err, keys.NMWebAddress.Name)
-	}
-	n.webPort = listener.Addr().(*net.TCPAddr).Port
+func (n *NodeManager) serveWeb(listener net.Listener, mount func(*httpd.Server)) {
 	s := httpd.New(httpd.Options{Authenticate: n.authenticate, Ready: n.ready, Metrics: n.metrics, Log: n.log})
 	s.Handle(logs.ListRoute, n.serveLogList)
 	s.Handle(logs.ReadRoute, n.serveLog)
@@ -38,7 +25,6 @@ func (n *NodeManager) serveWeb(mount func(*httpd.Server)) error {
 	mount(s)
 	s.Start(listener)
 	n.closers = append(n.closers, s.Close)
-	return nil
 }
 
 // authenticate admits an application's own token for this node, and a user's token if the ResourceManager does.
@@ -79,7 +65,7 @@ func (n *NodeManager) serveLogList(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return err
 	}
-	containers, err := n.listLogs(app)
+	containers, err := n.logs.List(app)
 	if err != nil {
 		return err
 	}
@@ -94,7 +80,7 @@ func (n *NodeManager) serveLog(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	err = n.withLog(q.Container, q.File, func(l logs.Log) error {
+	err = n.logs.Use(q.Container, q.File, func(l logs.Log) error {
 		chunk, err := l.Read(q.Query)
 		if err == nil {
 			chunk.Serve(w)

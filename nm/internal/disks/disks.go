@@ -183,3 +183,12 @@ func IsExhausted(dir string) bool {
 	return syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 &&
 		(disk.Bavail*uint64(disk.Bsize) < slack || disk.Files > 0 && disk.Ffree == 0)
 }
+
+// Under returns the place of one relative path in each of some directories.
+func Under(dirs []string, relative string) []string {
+	paths := make([]string, len(dirs))
+	for i, dir := range dirs {
+		paths[i] = filepath.Join(dir, relative)
+	}
+	return paths
+}

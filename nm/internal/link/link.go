@@ -1,11 +1,17 @@
-package nm
+// Package link is a node's side of its sessions with the ResourceManager, which package nodeapi describes.
+//
+// In a session three calls go on side by side: heartbeats, completions as they come, and a wait for orders.
+package link
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -13,11 +19,16 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/failover"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
+	"github.com/bobbin/bobbin/internal/token"
+	"github.com/bobbin/bobbin/nm/internal/health"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
+	"github.com/bobbin/bobbin/nm/internal/usage"
 )
 
 const (
@@ -28,10 +39,24 @@ const (
 	leaveTimeout     = time.Second
 )
 
-// link is the node's side of its sessions with the ResourceManager. See package nodeapi.
-type link struct {
-	node     *NodeManager
-	capacity *nodeapi.Resource
+// Node is what a link tells of, and acts on.
+type Node struct {
+	Host          string
+	Port, WebPort int
+	Capacity      *nodeapi.Resource
+	Ledger        *ledger.Ledger
+	Health        *health.Checker
+	Monitor       *usage.Monitor
+	// ClearUp is given each application that has ended, and must not block.
+	ClearUp func(*ledger.Application)
+	Log     *slog.Logger
+}
+
+func (n Node) address() string { return net.JoinHostPort(n.Host, strconv.Itoa(n.Port)) }
+
+// Link is safe for concurrent use.
+type Link struct {
+	node     Node
 	address  string // of every ResourceManager, for messages
 	managers failover.Ring[*thriftrpc.Client]
 
@@ -44,23 +69,24 @@ type link struct {
 	delivered []*nodeapi.Completion
 }
 
-func newLink(n *NodeManager, capacity *nodeapi.Resource) *link {
-	addresses := keys.RMAddresses(n.conf, keys.RMTrackerAddress)
-	l := &link{node: n, capacity: capacity, address: strings.Join(addresses, " or "), changed: make(chan struct{})}
+// New returns a link that has not yet connected.
+func New(c *conf.Config, secret token.Secret, n Node) *Link {
+	addresses := keys.RMAddresses(c, keys.RMTrackerAddress)
+	l := &Link{node: n, address: strings.Join(addresses, " or "), changed: make(chan struct{})}
 	for _, address := range addresses {
 		l.managers.Members = append(l.managers.Members, thriftrpc.NewClient(thriftrpc.ClientOptions{
-			Addr: address, Identity: n.Address(), Keys: n.secret.Keys(nodeapi.KeyPurpose),
+			Addr: address, Identity: n.address(), Keys: secret.Keys(nodeapi.KeyPurpose),
 		}))
 	}
 	return l
 }
 
-// run holds one session after another, until ctx ends or the node is refused.
-func (l *link) run(ctx context.Context) error {
+// Run holds one session after another, until ctx ends or the node is refused.
+func (l *Link) Run(ctx context.Context) error {
 	for {
 		err := l.holdSession(ctx)
 		if resync, ok := errors.AsType[*nodeapi.Resync](err); ok {
-			l.node.log.Info("registering again", "reason", resync.Reason)
+			l.node.Log.Info("registering again", "reason", resync.Reason)
 			l.update(func() { l.session = nil })
 			continue
 		}
@@ -74,7 +100,7 @@ func (l *link) run(ctx context.Context) error {
 	}
 }
 
-func (l *link) update(change func()) {
+func (l *Link) update(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change()
@@ -82,8 +108,8 @@ func (l *link) update(change func()) {
 	l.changed = make(chan struct{})
 }
 
-// check says why the node is out of touch with the ResourceManager, if it is.
-func (l *link) check() error {
+// Check says why the node is out of touch with the ResourceManager, if it is.
+func (l *Link) Check() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.session == nil || l.trouble != nil {
@@ -92,8 +118,8 @@ func (l *link) check() error {
 	return nil
 }
 
-// awaitSession returns the current session, as soon as there is one.
-func (l *link) awaitSession(ctx context.Context) (*nodeapi.Registered, error) {
+// AwaitSession returns the current session, as soon as there is one.
+func (l *Link) AwaitSession(ctx context.Context) (*nodeapi.Registered, error) {
 	for {
 		l.mu.Lock()
 		session, err, trouble, changed := l.session, l.err, l.trouble, l.changed
@@ -103,7 +129,7 @@ func (l *link) awaitSession(ctx context.Context) (*nodeapi.Registered, error) {
 		}
 		if ctx.Err() != nil {
 			return nil, fmt.Errorf("%s has not registered with the ResourceManager at %s: %w",
-				l.node.Address(), l.address, cmp.Or(trouble, ctx.Err()))
+				l.node.address(), l.address, cmp.Or(trouble, ctx.Err()))
 		}
 		select {
 		case <-changed:
@@ -112,13 +138,13 @@ func (l *link) awaitSession(ctx context.Context) (*nodeapi.Registered, error) {
 	}
 }
 
-func (l *link) holdSession(ctx context.Context) error {
+func (l *Link) holdSession(ctx context.Context) error {
 	var registered *nodeapi.Registered
 	err := l.call(ctx, func(ctx context.Context, rm nodeapi.NodeTracker) (err error) {
-		r := &nodeapi.Registration{Host: l.node.host, Port: int32(l.node.port), HttpPort: int32(l.node.webPort)}
-		r.Capacity, r.Health = l.capacity, l.node.health.current()
-		l.node.ledger.describe(r)
-		r.Applications = l.node.ledger.applications()
+		r := &nodeapi.Registration{Host: l.node.Host, Port: int32(l.node.Port), HttpPort: int32(l.node.WebPort)}
+		r.Capacity, r.Health = l.node.Capacity, l.node.Health.Current()
+		l.node.Ledger.Describe(r)
+		r.Applications = l.node.Ledger.Applications()
 		fresh := r.Completed
 		r.Completed = slices.Concat(l.kept(), fresh)
 		if registered, err = rm.RegisterNode(ctx, r); err == nil {
@@ -130,7 +156,7 @@ func (l *link) holdSession(ctx context.Context) error {
 		return err
 	}
 	l.update(func() { l.session = registered })
-	l.node.log.Info("registered", "rm", l.address, "rack", registered.Rack, "memoryMB", l.capacity.MemoryMB, "vcores", l.capacity.Vcores)
+	l.node.Log.Info("registered", "rm", l.address, "rack", registered.Rack, "memoryMB", l.node.Capacity.MemoryMB, "vcores", l.node.Capacity.Vcores)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.sendHeartbeats(ctx, registered) })
 	group.Go(func() error { return l.sendCompletions(ctx, registered.Session) })
@@ -139,21 +165,21 @@ func (l *link) holdSession(ctx context.Context) error {
 }
 
 // markDelivered follows the delivery of the ledger's oldest completions.
-func (l *link) markDelivered(completions []*nodeapi.Completion) {
-	l.node.ledger.reported(len(completions))
+func (l *Link) markDelivered(completions []*nodeapi.Completion) {
+	l.node.Ledger.Reported(len(completions))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.delivered = append(l.delivered, completions...)
 }
 
-func (l *link) kept() []*nodeapi.Completion {
+func (l *Link) kept() []*nodeapi.Completion {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.delivered)
 }
 
 // letGo drops the n oldest of the delivered completions, but for those still unheard.
-func (l *link) letGo(n int, unheard []string) {
+func (l *Link) letGo(n int, unheard []string) {
 	slices.Sort(unheard)
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -165,7 +191,7 @@ func (l *link) letGo(n int, unheard []string) {
 }
 
 // call repeats a call until the active ResourceManager answers it.
-func (l *link) call(ctx context.Context, attempt func(context.Context, nodeapi.NodeTracker) error) error {
+func (l *Link) call(ctx context.Context, attempt func(context.Context, nodeapi.NodeTracker) error) error {
 	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
 		err = l.managers.Try(func(conn *thriftrpc.Client) error {
 			ctx, cancel := context.WithTimeout(ctx, callTimeout)
@@ -189,28 +215,28 @@ func isAnswer(err error) bool {
 }
 
 // note logs the start of an outage, and not each failure in it.
-func (l *link) note(trouble error) {
+func (l *Link) note(trouble error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if trouble != nil && l.trouble == nil {
-		l.node.log.Warn("cannot reach the ResourceManager, and will keep trying", "rm", l.address, "error", trouble)
+		l.node.Log.Warn("cannot reach the ResourceManager, and will keep trying", "rm", l.address, "error", trouble)
 	}
 	l.trouble = trouble
 }
 
-func (l *link) sendHeartbeats(ctx context.Context, registered *nodeapi.Registered) error {
+func (l *Link) sendHeartbeats(ctx context.Context, registered *nodeapi.Registered) error {
 	ticks := time.Tick(time.Duration(registered.HeartbeatIntervalMillis) * time.Millisecond)
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticks:
-		case <-l.node.health.changed:
+		case <-l.node.Health.Changed():
 		}
 		err := l.call(ctx, func(ctx context.Context, rm nodeapi.NodeTracker) error {
-			beat := &nodeapi.Heartbeat{Health: l.node.health.current(), Applications: l.node.ledger.applications()}
-			beat.ContainersUsage, beat.NodeUsage = l.node.monitor.usage()
-			for _, c := range l.node.ledger.containers() {
+			beat := &nodeapi.Heartbeat{Health: l.node.Health.Current(), Applications: l.node.Ledger.Applications()}
+			beat.ContainersUsage, beat.NodeUsage = l.node.Monitor.Usage()
+			for _, c := range l.node.Ledger.Containers() {
 				beat.Running = append(beat.Running, c.ID.String())
 			}
 			ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
@@ -228,9 +254,9 @@ func (l *link) sendHeartbeats(ctx context.Context, registered *nodeapi.Registere
 	}
 }
 
-func (l *link) sendCompletions(ctx context.Context, session *nodeapi.Session) error {
+func (l *Link) sendCompletions(ctx context.Context, session *nodeapi.Session) error {
 	for {
-		if completions := l.node.ledger.unreported(); len(completions) > 0 {
+		if completions := l.node.Ledger.Unreported(); len(completions) > 0 {
 			err := l.call(ctx, func(ctx context.Context, rm nodeapi.NodeTracker) error {
 				return rm.Complete(ctx, session, completions)
 			})
@@ -242,12 +268,12 @@ func (l *link) sendCompletions(ctx context.Context, session *nodeapi.Session) er
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-l.node.ledger.news:
+		case <-l.node.Ledger.News():
 		}
 	}
 }
 
-func (l *link) takeOrders(ctx context.Context, session *nodeapi.Session) error {
+func (l *Link) takeOrders(ctx context.Context, session *nodeapi.Session) error {
 	for obeyed := int64(0); ; {
 		var orders *nodeapi.Orders
 		err := l.call(ctx, func(ctx context.Context, rm nodeapi.NodeTracker) (err error) {
@@ -264,28 +290,28 @@ func (l *link) takeOrders(ctx context.Context, session *nodeapi.Session) error {
 	}
 }
 
-func (n *NodeManager) obey(orders *nodeapi.Orders) error {
+func (n Node) obey(orders *nodeapi.Orders) error {
 	for _, kill := range orders.Kills {
 		id, err := ids.ParseContainer(kill.ID)
 		if err != nil {
 			return err
 		}
-		n.ledger.kill(id, ending{kill.ExitStatus, kill.Diagnostics})
+		n.Ledger.Kill(id, ledger.Ending{Status: kill.ExitStatus, Diagnostics: kill.Diagnostics})
 	}
 	for _, text := range orders.FinishedApplications {
 		id, err := ids.ParseApplication(text)
 		if err != nil {
 			return err
 		}
-		if app := n.ledger.endApplication(id); app != nil {
-			n.work.Go(func() { n.removeApplication(app) })
+		if app := n.Ledger.EndApplication(id); app != nil {
+			n.ClearUp(app)
 		}
 	}
 	return nil
 }
 
-// leave says goodbye, after run has returned. A ResourceManager that misses it expires the node.
-func (l *link) leave(completions []*nodeapi.Completion) {
+// Leave says goodbye, after Run has returned. A ResourceManager that misses it expires the node.
+func (l *Link) Leave(completions []*nodeapi.Completion) {
 	for _, conn := range l.managers.Members {
 		defer conn.Close()
 	}

@@ -1,4 +1,5 @@
-package nm
+// Package health judges a node by its disks and by the operator's script.
+package health
 
 import (
 	"context"
@@ -16,68 +17,70 @@ import (
 	"github.com/bobbin/bobbin/nm/internal/disks"
 )
 
+// How often to call CheckDisks and CheckScript.
 var (
-	diskInterval = conf.Duration("yarn.nodemanager.disk-health-checker.interval-ms", 5*time.Second, time.Millisecond,
+	DiskInterval = conf.Duration("yarn.nodemanager.disk-health-checker.interval-ms", 5*time.Second, time.Millisecond,
 		"How often a node checks its local and log directories.")
-	healthScript = conf.String("yarn.nodemanager.health-checker.script.path", "",
-		"A program that makes the node unhealthy by printing a line that begins with ERROR.")
-	healthScriptArgs = conf.List("yarn.nodemanager.health-checker.script.opts", nil,
-		"The health script's arguments.")
-	healthInterval = conf.Duration("yarn.nodemanager.health-checker.interval-ms", 10*time.Minute, time.Millisecond,
+	ScriptInterval = conf.Duration("yarn.nodemanager.health-checker.interval-ms", 10*time.Minute, time.Millisecond,
 		"How often the health script runs.")
-	healthTimeout = conf.Duration("yarn.nodemanager.health-checker.timeout-ms", 20*time.Minute, time.Millisecond,
+)
+
+var (
+	scriptPath = conf.String("yarn.nodemanager.health-checker.script.path", "",
+		"A program that makes the node unhealthy by printing a line that begins with ERROR.")
+	scriptArgs = conf.List("yarn.nodemanager.health-checker.script.opts", nil,
+		"The health script's arguments.")
+	scriptTimeout = conf.Duration("yarn.nodemanager.health-checker.timeout-ms", 20*time.Minute, time.Millisecond,
 		"How long the health script may run before the node counts as unhealthy.")
 )
 
-// healthChecker judges the node by its disks and by the operator's script.
-type healthChecker struct {
+// Checker holds the node's health as of the last checks. It is safe for concurrent use.
+type Checker struct {
 	conf    *conf.Config
 	log     *slog.Logger
 	sets    []*disks.Set
-	changed chan struct{} // has a value when the ResourceManager should hear at once
+	changed chan struct{}
 
 	mu          sync.Mutex
 	scriptFault string
 	health      nodeapi.Health
 }
 
-func newHealthChecker(c *conf.Config, log *slog.Logger, sets ...*disks.Set) (*healthChecker, error) {
-	if path := healthScript.Get(c); path != "" {
+// NewChecker fails if the script is missing.
+func NewChecker(c *conf.Config, log *slog.Logger, sets ...*disks.Set) (*Checker, error) {
+	if path := scriptPath.Get(c); path != "" {
 		if _, err := exec.LookPath(path); err != nil {
-			return nil, c.Invalid(healthScript.Name, err)
+			return nil, c.Invalid(scriptPath.Name, err)
 		}
 	}
-	h := &healthChecker{conf: c, log: log, sets: sets, changed: make(chan struct{}, 1), health: nodeapi.Health{Healthy: true}}
+	h := &Checker{conf: c, log: log, sets: sets, changed: make(chan struct{}, 1), health: nodeapi.Health{Healthy: true}}
 	h.judge()
 	return h, nil
 }
 
-func (h *healthChecker) run(ctx context.Context) {
-	var script sync.WaitGroup
-	if healthScript.Get(h.conf) != "" {
-		script.Go(func() {
-			h.checkScript(ctx)
-			every(ctx, healthInterval.Get(h.conf), func() { h.checkScript(ctx) })
-		})
-	}
-	every(ctx, diskInterval.Get(h.conf), h.checkDisks)
-	script.Wait()
-}
-
-func (h *healthChecker) current() *nodeapi.Health {
+// Current returns the health as the ResourceManager is told it.
+func (h *Checker) Current() *nodeapi.Health {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return new(h.health)
 }
 
-func (h *healthChecker) checkDisks() {
+// Changed has a value when the ResourceManager should hear at once.
+func (h *Checker) Changed() <-chan struct{} { return h.changed }
+
+// CheckDisks takes directories out of service or puts them back.
+func (h *Checker) CheckDisks() {
 	for _, set := range h.sets {
 		set.Check()
 	}
 	h.judge()
 }
 
-func (h *healthChecker) checkScript(ctx context.Context) {
+// CheckScript runs the script, if there is one.
+func (h *Checker) CheckScript(ctx context.Context) {
+	if scriptPath.Get(h.conf) == "" {
+		return
+	}
 	fault := h.runScript(ctx)
 	if ctx.Err() != nil {
 		return
@@ -88,7 +91,7 @@ func (h *healthChecker) checkScript(ctx context.Context) {
 	h.judge()
 }
 
-func (h *healthChecker) judge() {
+func (h *Checker) judge() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	healthy, reasons := true, []string(nil)
@@ -102,23 +105,26 @@ func (h *healthChecker) judge() {
 	if health := (nodeapi.Health{Healthy: healthy, Report: strings.Join(reasons, "; ")}); health != h.health {
 		h.health = health
 		h.log.Warn("health changed", "healthy", healthy, "report", health.Report)
-		notify(h.changed)
+		select {
+		case h.changed <- struct{}{}:
+		default:
+		}
 	}
 }
 
 // runScript returns what is wrong with the node, if anything. As on Apache YARN
 // the exit code says nothing, so that a mistake in the script cannot stop a cluster.
-func (h *healthChecker) runScript(ctx context.Context) (fault string) {
-	path, timeout := healthScript.Get(h.conf), healthTimeout.Get(h.conf)
+func (h *Checker) runScript(ctx context.Context) (fault string) {
+	path, timeout := scriptPath.Get(h.conf), scriptTimeout.Get(h.conf)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, path, healthScriptArgs.Get(h.conf)...)
+	cmd := exec.CommandContext(ctx, path, scriptArgs.Get(h.conf)...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second // a child that it leaves may hold the pipe
 	output, err := cmd.Output()
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return fmt.Sprintf("the health script %s ran longer than %v (%s)", path, timeout, healthTimeout.Name)
+		return fmt.Sprintf("the health script %s ran longer than %v (%s)", path, timeout, scriptTimeout.Name)
 	}
 	if cmd.ProcessState == nil {
 		return fmt.Sprintf("the health script cannot be run: %v", err)

@@ -1,7 +1,7 @@
-package nm
+// Package usage measures what a node's containers use, and stops those that use too much memory.
+package usage
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -13,25 +13,27 @@ import (
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
 	"github.com/bobbin/bobbin/nm/internal/cgroup"
+	"github.com/bobbin/bobbin/nm/internal/ledger"
 	"github.com/bobbin/bobbin/nm/internal/proctree"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
+// The settings of the monitor.
 var (
-	monitorInterval = conf.Duration("yarn.nodemanager.container-monitor.interval-ms", 500*time.Millisecond, time.Millisecond,
+	Interval = conf.Duration("yarn.nodemanager.container-monitor.interval-ms", 500*time.Millisecond, time.Millisecond,
 		"How often a node measures its containers' memory and processor time.")
-	enforceMemory = conf.Bool("yarn.nodemanager.pmem-check-enabled", true,
+	EnforceMemory = conf.Bool("yarn.nodemanager.pmem-check-enabled", true,
 		"Whether a container is killed when its resident memory passes its size. Virtual size never counts.")
 )
 
-// monitor measures the containers, and stops those that use too much memory.
-type monitor struct {
+// Monitor holds the last measurements. One goroutine calls Sample, at each Interval, and any the rest.
+type Monitor struct {
 	conf    *conf.Config
-	ledger  *ledger
+	ledger  *ledger.Ledger
 	cgroups cgroup.Hierarchy
 	log     *slog.Logger
 
-	// Only the goroutine in run uses these.
+	// Only Sample uses these.
 	sampled time.Time
 	cpu     map[ids.Container]time.Duration
 
@@ -41,15 +43,14 @@ type monitor struct {
 	machineSampled time.Time
 }
 
-func newMonitor(c *conf.Config, l *ledger, cgroups cgroup.Hierarchy, log *slog.Logger) *monitor {
+// NewMonitor returns a monitor of the containers in a ledger.
+func NewMonitor(c *conf.Config, l *ledger.Ledger, cgroups cgroup.Hierarchy, log *slog.Logger) *Monitor {
 	now := time.Now()
-	return &monitor{conf: c, ledger: l, cgroups: cgroups, log: log, sampled: now, machine: proctree.Machine(), machineSampled: now}
+	return &Monitor{conf: c, ledger: l, cgroups: cgroups, log: log, sampled: now, machine: proctree.Machine(), machineSampled: now}
 }
 
-func (m *monitor) run(ctx context.Context) { every(ctx, monitorInterval.Get(m.conf), m.sample) }
-
-// usage returns the containers' use at the last sample, and the machine's since the last call.
-func (m *monitor) usage() (containers, machine *nodeapi.Usage) {
+// Usage returns the containers' use at the last sample, and the machine's since the last call.
+func (m *Monitor) Usage() (containers, machine *nodeapi.Usage) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	used, now := proctree.Machine(), time.Now()
@@ -58,7 +59,8 @@ func (m *monitor) usage() (containers, machine *nodeapi.Usage) {
 	return new(m.containers), machine
 }
 
-func (m *monitor) lastUsage() nodeapi.Usage {
+// Containers returns the containers' use at the last sample.
+func (m *Monitor) Containers() nodeapi.Usage {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.containers
@@ -68,13 +70,14 @@ func rate(resident int64, cpu, elapsed time.Duration) *nodeapi.Usage {
 	return &nodeapi.Usage{ResidentMB: resident >> 20, Cores: float64(cpu) / float64(max(elapsed, 1))}
 }
 
-func (m *monitor) sample() {
+// Sample measures every container.
+func (m *Monitor) Sample() {
 	var resident int64
 	var spent time.Duration
 	cpu := map[ids.Container]time.Duration{}
 	snapshot := sync.OnceValue(m.snapshot) // an idle node takes none
-	for _, c := range m.ledger.containers() {
-		process := c.process.Load()
+	for _, c := range m.ledger.Containers() {
+		process := c.Process()
 		if process == nil {
 			continue
 		}
@@ -91,7 +94,7 @@ func (m *monitor) sample() {
 	m.sampled, m.cpu = now, cpu
 }
 
-func (m *monitor) snapshot() proctree.Table {
+func (m *Monitor) snapshot() proctree.Table {
 	table, err := proctree.Snapshot()
 	if err != nil {
 		m.log.Warn("cannot measure containers", "error", err)
@@ -100,31 +103,31 @@ func (m *monitor) snapshot() proctree.Table {
 }
 
 // enforce stops a container that is over its limit, and returns its resident memory.
-func (m *monitor) enforce(c *container, supervisor int, resident int64) int64 {
+func (m *Monitor) enforce(c *ledger.Container, supervisor int, resident int64) int64 {
 	limit := c.MemoryMB << 20
 	// A plain sum counts the pages that forked processes share once for each. Even
 	// their footprint doubles for the instant between a vfork and its exec, so look twice.
 	for looks := 0; looks < 2 && resident > limit; looks++ {
 		resident = proctree.Footprint(m.snapshot().Descendants(supervisor))
 	}
-	c.peak.Store(max(c.peak.Load(), resident))
+	c.Peak.Store(max(c.Peak.Load(), resident))
 	// The kernel kills one process, and leaves the others to us.
-	if resident > limit && enforceMemory.Get(m.conf) || m.cgroups.Group(c.ID.String()).OutOfMemory() {
-		c.stop(c.outOfMemory())
+	if resident > limit && EnforceMemory.Get(m.conf) || m.cgroups.Group(c.ID.String()).OutOfMemory() {
+		c.Stop(OutOfMemory(c))
 	}
 	return resident
 }
 
-// outOfMemory is the ending of a container that has passed its limit.
-func (c *container) outOfMemory() *ending {
-	peak := max(c.peak.Load(), c.MemoryMB<<20) // the kernel kills at the limit, between our samples
+// OutOfMemory is the ending of a container that has passed its limit.
+func OutOfMemory(c *ledger.Container) ledger.Ending {
+	peak := max(c.Peak.Load(), c.MemoryMB<<20) // the kernel kills at the limit, between our samples
 	setting := "mapreduce.map.memory.mb or mapreduce.reduce.memory.mb"
 	if c.Master {
 		setting = "yarn.app.mapreduce.am.resource.mb"
 	}
 	const roundMB = 256
 	suggestedMB := (peak>>20*5/4/roundMB + 1) * roundMB
-	return &ending{client.ExitPhysicalMemory, fmt.Sprintf(
+	return ledger.Ending{Status: client.ExitPhysicalMemory, Diagnostics: fmt.Sprintf(
 		"%s on %s was killed for its resident memory: the peak was %s, and the limit is %s. "+
 			"Ask for a larger container, of %d MiB or more; for MapReduce, raise %s.",
 		c.ID, c.Node, humanize.IBytes(uint64(peak)), humanize.IBytes(uint64(c.MemoryMB<<20)), suggestedMB, setting)}

@@ -1,4 +1,4 @@
-package nm
+package logdirs
 
 import (
 	"testing"

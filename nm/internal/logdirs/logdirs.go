@@ -1,21 +1,26 @@
-package nm
+// Package logdirs looks after containers' logs on a node: it lists and reads them, holds each
+// to its size, quotes from a failed container's, and removes those of ended applications.
+//
+// Under each log directory, APP/CONTAINER/ is the user's, and the rest is the node's.
+package logdirs
 
 import (
 	"errors"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
-	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/logs"
 	"github.com/bobbin/bobbin/internal/userdir"
-	"github.com/bobbin/bobbin/rm/client"
+	"github.com/bobbin/bobbin/nm/internal/disks"
 )
 
 var logLimit = conf.Size("bobbin.nm.log.max-size", 64<<20,
@@ -23,23 +28,27 @@ var logLimit = conf.Size("bobbin.nm.log.max-size", 64<<20,
 
 const (
 	// maxLogFiles bounds the logs of one container that are listed and archived.
-	maxLogFiles  = 100
-	trimInterval = time.Second
+	maxLogFiles = 100
 	// failureSuffix names the node's own note on a container, beside the directory that is the user's.
 	failureSuffix = "." + logs.FailureFile
 )
 
-// noteEnding counts an ending, and keeps the cause of a failure with the container's logs.
-func (l *launch) noteEnding(end ending) {
-	blameless := []int32{0, client.ExitAborted, client.ExitPreempted, client.ExitKilledByMaster, client.ExitKilledByRM, client.ExitApplicationEnded}
-	if slices.Contains(blameless, end.status) {
-		l.node.tally.clean.Add(1)
-		return
-	}
-	l.node.tally.failed.Add(1)
-	if len(l.logDirs) > 0 {
-		_ = os.WriteFile(l.logDirs[0]+failureSuffix, []byte(end.diagnostics+"\n"), 0o600) // the master hears the cause in any case
-	}
+// Dirs is a node's log directories. Its methods may be called concurrently, after [Dirs.Adopt].
+type Dirs struct {
+	Conf      *conf.Config
+	Roots     []string
+	Node      string // its address
+	IsRunning func(ids.Container) bool
+	Log       *slog.Logger
+
+	mu   sync.Mutex
+	kept []keptLogs // oldest first
+	size int64
+}
+
+// NoteFailure keeps the cause of a container's failure beside one of its log directories.
+func NoteFailure(dir, cause string) {
+	_ = os.WriteFile(dir+failureSuffix, []byte(cause+"\n"), 0o600) // the master hears the cause in any case
 }
 
 // isNodeFault tells a log that the node cannot read just now from one that is missing, or that its owner has hidden.
@@ -48,10 +57,10 @@ func isNodeFault(err error) bool {
 	return slices.Contains([]syscall.Errno{syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM, syscall.EIO}, errno)
 }
 
-// listLogs lists the logs that the node has of an application.
-func (n *NodeManager) listLogs(app ids.Application) ([]logs.Container, error) {
+// List lists the logs that the node has of an application.
+func (d *Dirs) List(app ids.Application) ([]logs.Container, error) {
 	found := map[ids.Container]*logs.Container{}
-	for _, dir := range under(n.logDirs.All(), app.String()) {
+	for _, dir := range d.ofApplication(app) {
 		entries, err := os.ReadDir(dir)
 		if isNodeFault(err) {
 			return nil, err
@@ -63,7 +72,7 @@ func (n *NodeManager) listLogs(app ids.Application) ([]logs.Container, error) {
 				continue
 			}
 			if found[id] == nil {
-				found[id] = &logs.Container{ID: id, Node: n.Address(), Running: n.isRunning(id), Files: []logs.File{}}
+				found[id] = &logs.Container{ID: id, Node: d.Node, Running: d.IsRunning(id), Files: []logs.File{}}
 			}
 			if failed {
 				found[id].Failed = true
@@ -94,19 +103,16 @@ func addLog(c *logs.Container, name string, entry fs.DirEntry) {
 	}
 }
 
-func (n *NodeManager) isRunning(id ids.Container) bool {
-	running, _ := n.ledger.find(id)
-	return running != nil
+func (d *Dirs) ofApplication(app ids.Application) []string { return disks.Under(d.Roots, app.String()) }
+
+func (d *Dirs) ofContainer(id ids.Container) []string {
+	return disks.Under(d.Roots, filepath.Join(id.Attempt.App.String(), id.String()))
 }
 
-func (n *NodeManager) logDirsOf(id ids.Container) []string {
-	return under(n.logDirs.All(), filepath.Join(id.Attempt.App.String(), id.String()))
-}
-
-// withLog calls use on a container's log, or fails with [fs.ErrNotExist].
-func (n *NodeManager) withLog(id ids.Container, name string, use func(logs.Log) error) error {
-	growing := n.isRunning(id) // before the size is taken, lest the last lines be missed
-	for _, dir := range n.logDirsOf(id) {
+// Use calls use on a container's log, or fails with [fs.ErrNotExist].
+func (d *Dirs) Use(id ids.Container, name string, use func(logs.Log) error) error {
+	growing := d.IsRunning(id) // before the size is taken, lest the last lines be missed
+	for _, dir := range d.ofContainer(id) {
 		file, err := userdir.Open(dir, name)
 		if err != nil && name == logs.FailureFile {
 			file, err = os.Open(dir + failureSuffix)
@@ -122,21 +128,21 @@ func (n *NodeManager) withLog(id ids.Container, name string, use func(logs.Log) 
 			return err
 		}
 		return use(logs.Log{
-			Size: size, Gap: logs.GapOf(size, logLimit.Get(n.conf)), Growing: growing,
+			Size: size, Gap: logs.GapOf(size, logLimit.Get(d.Conf)), Growing: growing,
 			From: func(offset int64) (io.Reader, error) { return io.NewSectionReader(file, offset, size-offset), nil },
 		})
 	}
 	return fs.ErrNotExist
 }
 
-// trimLogs frees the disk under the gaps of a container's logs. The files keep
+// Trim frees the disk under the gaps of a container's logs. The files keep
 // their length, so that whatever is writing to them goes on undisturbed.
-func (n *NodeManager) trimLogs(id ids.Container) {
-	for _, dir := range n.logDirsOf(id) {
+func (d *Dirs) Trim(id ids.Container) {
+	for _, dir := range d.ofContainer(id) {
 		entries, _ := userdir.ReadDir(dir, ".")
 		for _, entry := range entries {
 			info, err := entry.Info()
-			if err != nil || info.Size() <= logLimit.Get(n.conf) {
+			if err != nil || !holdsMore(info, logLimit.Get(d.Conf)) {
 				continue
 			}
 			err = userdir.In(dir, func(root *os.Root) error {
@@ -145,17 +151,17 @@ func (n *NodeManager) trimLogs(id ids.Container) {
 					return err
 				}
 				defer file.Close()
-				return punchHole(file, logs.GapOf(info.Size(), logLimit.Get(n.conf)))
+				return punchHole(file, logs.GapOf(info.Size(), logLimit.Get(d.Conf)))
 			})
 			if err != nil {
-				n.log.Warn("cannot trim a log", "container", id, "file", entry.Name(), "error", err)
+				d.Log.Warn("cannot trim a log", "container", id, "file", entry.Name(), "error", err)
 			}
 		}
 	}
 }
 
-func (n *NodeManager) trimRunningLogs() {
-	for _, c := range n.ledger.containers() {
-		n.trimLogs(c.ID)
-	}
+// holdsMore reports whether a log takes more of the disk than a limit, and the blocks that its gap cuts through.
+func holdsMore(log fs.FileInfo, limit int64) bool {
+	stat := log.Sys().(*syscall.Stat_t)
+	return log.Size() > limit && stat.Blocks*512 > limit+4*int64(stat.Blksize) //nolint:unconvert // It is narrower on some systems.
 }

@@ -1,4 +1,6 @@
-package nm
+// Package accounts decides as which Unix account each user's containers run, and
+// sees that the node's directories are a safe place for them.
+package accounts
 
 import (
 	"context"
@@ -27,127 +29,128 @@ var (
 
 const nobodyUID = 65534
 
-// accounts decides as which Unix account each user's containers run.
-type accounts struct {
+// Policy is what the node's own rights and its settings allow. It is safe for concurrent use.
+type Policy struct {
 	conf      *conf.Config
 	directory *account.Directory
-	owner     string          // see Options.Owner
+	owner     string
 	self      string          // the name of the node's own account
 	shared    *account.Rights // of everyone, if all users trust each other
 	exposed   error           // why the node's directories are no place for other accounts
 }
 
-func newAccounts(ctx context.Context, c *conf.Config, owner string) (*accounts, error) {
-	a := &accounts{conf: c, directory: account.NewDirectory(c), owner: owner, self: fmt.Sprint("uid ", os.Geteuid())}
+// New returns the node's policy. The containers of owner, unless that is empty, run as this process does.
+func New(ctx context.Context, c *conf.Config, owner string) (*Policy, error) {
+	p := &Policy{conf: c, directory: account.NewDirectory(c), owner: owner, self: fmt.Sprint("uid ", os.Geteuid())}
 	if self, err := user.Current(); err == nil {
-		a.self = self.Username
+		p.self = self.Username
 	}
 	switch name := keys.NMSharedAccount.Get(c); {
 	case name == "":
-	case name == a.self:
-		a.shared = new(account.Self())
+	case name == p.self:
+		p.shared = new(account.Self())
 	case !account.CanSwitch():
-		return nil, c.Invalid(keys.NMSharedAccount.Name, fmt.Errorf("the NodeManager runs as %s, and only as root on Linux can it use another account", a.self))
+		return nil, c.Invalid(keys.NMSharedAccount.Name, fmt.Errorf("the NodeManager runs as %s, and only as root on Linux can it use another account", p.self))
 	default:
-		found, err := a.directory.Find(ctx, name)
+		found, err := p.directory.Find(ctx, name)
 		if err != nil {
 			return nil, c.Invalid(keys.NMSharedAccount.Name, err)
 		}
-		a.shared = &found.Rights
+		p.shared = &found.Rights
 	}
-	return a, nil
+	return p, nil
 }
 
 // switches reports whether any container may run as another account than the node's.
-func (a *accounts) switches() bool {
-	return account.CanSwitch() && (a.shared == nil || !a.shared.IsSelf())
+func (p *Policy) switches() bool {
+	return account.CanSwitch() && (p.shared == nil || !p.shared.IsSelf())
 }
 
-// policy tells the operator whose containers the node runs.
-func (a *accounts) policy() string {
+// String tells the operator whose containers the node runs.
+func (p *Policy) String() string {
 	switch {
-	case a.shared != nil:
-		return "everyone's, as " + keys.NMSharedAccount.Get(a.conf)
-	case a.switches():
+	case p.shared != nil:
+		return "everyone's, as " + keys.NMSharedAccount.Get(p.conf)
+	case p.switches():
 		return "everyone's, each as its user"
 	}
 	return "only those of the node's own user"
 }
 
-// rightsOf returns the rights with which a user's containers run, or why they do not.
-func (a *accounts) rightsOf(ctx context.Context, name string) (account.Rights, error) {
+// RightsOf returns the rights with which a user's containers run, or why they do not.
+func (p *Policy) RightsOf(ctx context.Context, name string) (account.Rights, error) {
 	switch {
 	case !filepath.IsLocal(name) || name == "." || strings.ContainsAny(name, "/,\x00"):
 		return account.Rights{}, fmt.Errorf("the user's name %q cannot be a directory's", name)
-	case name == a.owner:
+	case name == p.owner:
 		return account.Self(), nil
-	case a.shared != nil:
-		return *a.shared, a.exposed
+	case p.shared != nil:
+		return *p.shared, p.exposed
 	case account.CanSwitch():
-		return a.ownRights(ctx, name)
-	case name != a.self && name != hdfsclient.CurrentUser():
+		return p.ownRights(ctx, name)
+	case name != p.self && name != hdfsclient.CurrentUser():
 		return account.Rights{}, fmt.Errorf("its NodeManager runs as %s, and so cannot keep %s apart from others: run it as root on Linux, "+
-			"or, if all users trust each other, set %s=%[1]s", a.self, name, keys.NMSharedAccount.Name)
+			"or, if all users trust each other, set %s=%[1]s", p.self, name, keys.NMSharedAccount.Name)
 	case os.Geteuid() == 0:
-		return account.Self(), a.admit(account.Account{Name: a.self, Rights: account.Self()})
+		return account.Self(), p.admit(account.Account{Name: p.self, Rights: account.Self()})
 	}
 	return account.Self(), nil
 }
 
-func (a *accounts) ownRights(ctx context.Context, name string) (account.Rights, error) {
-	found, err := a.directory.Find(ctx, name)
+func (p *Policy) ownRights(ctx context.Context, name string) (account.Rights, error) {
+	found, err := p.directory.Find(ctx, name)
 	if errors.Is(err, account.ErrUnknown) {
 		err = fmt.Errorf("it has no Unix account %q: make one on every node, or, if all users trust each other, set %s", name, keys.NMSharedAccount.Name)
 	}
 	if err == nil {
-		err = a.admit(found)
+		err = p.admit(found)
 	}
 	if err != nil {
 		return account.Rights{}, err
 	}
-	return found.Rights, a.exposed
+	return found.Rights, p.exposed
 }
 
 // isSystem reports whether a uid is one that no user's containers get unless it is allowed by name.
-func (a *accounts) isSystem(uid uint32) bool {
-	return uid == 0 || uid == nobodyUID || int64(uid) < minUID.Get(a.conf)
+func (p *Policy) isSystem(uid uint32) bool {
+	return uid == 0 || uid == nobodyUID || int64(uid) < minUID.Get(p.conf)
 }
 
-func (a *accounts) admit(candidate account.Account) error {
-	if !a.isSystem(candidate.UID) || slices.Contains(allowedSystemAccounts.Get(a.conf), candidate.Name) {
+func (p *Policy) admit(candidate account.Account) error {
+	if !p.isSystem(candidate.UID) || slices.Contains(allowedSystemAccounts.Get(p.conf), candidate.Name) {
 		return nil
 	}
 	return fmt.Errorf("%s is a system account (uid %d): submit with an ordinary user's token, or add it to %s on the nodes",
 		candidate.Name, candidate.UID, allowedSystemAccounts.Name)
 }
 
-// guard makes one of the node's directories, and fails if a user could put
+// Guard makes one of the node's directories, and fails if a user could put
 // something else in its place, and so lead root's writes anywhere. An owner
 // chose the place and can use it regardless, so then only others are turned away.
-func (a *accounts) guard(dir string) error {
-	if !a.switches() {
+func (p *Policy) Guard(dir string) error {
+	if !p.switches() {
 		return nil
 	}
-	err := a.secure(dir, true)
+	err := p.secure(dir, true)
 	if err != nil {
 		err = fmt.Errorf("%s must be under root's control, but %w", dir, err)
 	}
-	if err != nil && a.owner != "" {
-		a.exposed, err = err, nil
+	if err != nil && p.owner != "" {
+		p.exposed, err = err, nil
 	}
 	return err
 }
 
 // secure works from the top down, so that it makes nothing by way of a directory that it will refuse.
-func (a *accounts) secure(path string, last bool) error {
+func (p *Policy) secure(path string, last bool) error {
 	parent := filepath.Dir(path)
 	if parent == path {
 		return nil
 	}
-	if err := a.secure(parent, false); err != nil {
+	if err := p.secure(parent, false); err != nil {
 		return err
 	}
-	if a.owner == "" {
+	if p.owner == "" {
 		_ = userdir.MakeShared(path)
 	}
 	info, err := os.Lstat(path)
@@ -157,7 +160,7 @@ func (a *accounts) secure(path string, last bool) error {
 	const othersWrite = 0o022
 	// A disk's mount point often belongs to HDFS's account.
 	switch uid, mode := account.OwnerOf(info).UID, info.Mode(); {
-	case uid != 0 && (last || uid == nobodyUID || !a.isSystem(uid)):
+	case uid != 0 && (last || uid == nobodyUID || !p.isSystem(uid)):
 		return fmt.Errorf("%s belongs to uid %d: choose another directory, or give that one to root", path, uid)
 	case mode.IsDir() && mode&othersWrite != 0 && (last || mode&fs.ModeSticky == 0):
 		return fmt.Errorf("%s has mode %#o: choose another directory, or run chmod go-w %[1]s", path, mode.Perm())
@@ -166,7 +169,7 @@ func (a *accounts) secure(path string, last bool) error {
 		if err != nil {
 			return fmt.Errorf("the link %s leads nowhere: %w", path, err)
 		}
-		return a.secure(target, last)
+		return p.secure(target, last)
 	}
 	return nil
 }
