@@ -8,14 +8,10 @@ import (
 	"net"
 	"slices"
 
-	"github.com/apache/thrift/lib/go/thrift"
-
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/internal/thrift/adminapi"
-	"github.com/bobbin/bobbin/internal/thrift/nodeapi"
-	"github.com/bobbin/bobbin/internal/thriftrpc"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
+	"github.com/bobbin/bobbin/rm/internal/web"
 )
 
 // candidate is one of several ResourceManagers. It is a standby between its terms.
@@ -141,34 +137,10 @@ func (c *candidate) standBy(ctx context.Context) ([]io.Closer, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := nodeapi.NewRoleProcessor(standbyRole{})
-	services := thrift.NewTMultiplexedProcessor()
-	services.RegisterProcessor(nodeapi.RoleService, state)
-	services.RegisterProcessor(adminapi.Service, refuser{state})
-	services.RegisterDefault(refuser{state})
-	secretKeys := c.opts.Secret.Keys(nodeapi.KeyPurpose)
-	options := thriftrpc.ServerOptions{Keys: func(string) [][]byte { return secretKeys() }, Log: c.opts.Log}
 	c.opts.Log.Info("this ResourceManager is a standby", "id", c.id)
-	servers := []io.Closer{thriftrpc.ServeWith(ports[0], services, options)}
+	servers := []io.Closer{refuseTracker(ports[0], c.opts.self.NodePort(c.opts.Log))}
 	if c.opts.Web != nil {
-		servers = append(servers, serveStandby(ports[1], c.opts))
+		servers = append(servers, web.ServeStandby(ports[1], ports[1].address, c.opts.forWeb()))
 	}
 	return servers, nil
-}
-
-// standbyRole implements nodeapi.Role.
-type standbyRole struct{}
-
-func (standbyRole) IsActive(context.Context) (bool, error) { return false, nil }
-
-// refuser answers any call with the word that this is a standby.
-type refuser struct{ thrift.TProcessor }
-
-func (refuser) Process(ctx context.Context, in, out thrift.TProtocol) (bool, thrift.TException) {
-	method, _, sequence, err := in.ReadMessageBegin(ctx)
-	if err == nil {
-		refusal := thrift.NewTApplicationException(thrift.UNKNOWN_APPLICATION_EXCEPTION, "this ResourceManager is a standby")
-		err = errors.Join(out.WriteMessageBegin(ctx, method, thrift.EXCEPTION, sequence), refusal.Write(ctx, out), out.WriteMessageEnd(ctx), out.Flush(ctx))
-	}
-	return err == nil, thrift.WrapTException(err)
 }

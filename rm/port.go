@@ -99,3 +99,19 @@ func (s *severable) sever() {
 	}
 	s.open = nil
 }
+
+// withWeb adds the HTTP port, if there is to be one, to some others.
+func (opts Options) withWeb(addresses ...conf.Key[string]) []conf.Key[string] {
+	if opts.Web == nil {
+		return addresses
+	}
+	return append(addresses, keys.RMWebAddress)
+}
+
+func addressesOf(ports []port) Addresses {
+	addresses := Addresses{Client: ports[0].address, Scheduler: ports[1].address, Tracker: ports[2].address}
+	if len(ports) > 3 {
+		addresses.Web = ports[3].address
+	}
+	return addresses
+}

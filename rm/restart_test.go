@@ -20,7 +20,7 @@ import (
 	"github.com/bobbin/bobbin/rm"
 	"github.com/bobbin/bobbin/rm/client"
 	"github.com/bobbin/bobbin/rm/durable"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 // restartable is a cluster whose ResourceManager has a real store, with faults that the test can switch on.

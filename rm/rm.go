@@ -1,22 +1,23 @@
 // Package rm is the ResourceManager: it accepts applications, shares the nodes
 // among them, and starts their masters. It knows nothing of MapReduce.
 //
-// All decisions are made in internal/core and internal/scheduler, which do no I/O.
-// This package puts them behind one lock and three ports:
-//
-//   - clients, with a user's token or Kerberos ticket, speak YARN's client protocol;
-//   - masters, with their attempt's token, speak YARN's master protocol;
-//   - nodes, with the cluster's secret, speak the Thrift service nodeapi, and
-//     operators, with the same secret, adminapi.
-//
-// A fourth, if [Options.Web] asks for it, is HTTP: see [Web].
-//
-// Each of the three has a call that waits until there is something to tell, so nobody
-// polls. Nothing that can block, and no signing of tokens, happens under the lock.
-//
-// A term is a time in which a ResourceManager holds the store and is the active one.
-// Each is built anew from the store, and is dropped whole. No answer leaves it before
+// This package starts and stops one. A term is a time in which it holds the store and is the
+// active one. Each is built anew from the store, and is dropped whole. No answer leaves it before
 // what the answer shows is stored, nor after the store may have passed to another.
+//
+// # The way of an application
+//
+// Under internal, a package serves each kind of caller. The first three have a call that
+// waits until there is something to tell, so nobody polls.
+//
+//	clients    takes the submission, and reports on it
+//	masters    starts its master, and grants that containers
+//	nodes      hears of the containers' ends, and orders their kills
+//	web        shows it, and its logs
+//	operators  changes queues, hosts and users' tokens
+//
+// They ask guard who may do what, and reach through monitor the packages that decide
+// and do no I/O: core, and its scheduler, which follows a plan from package queues.
 package rm
 
 import (
@@ -26,9 +27,10 @@ import (
 	"log/slog"
 
 	"github.com/bobbin/bobbin/internal/conf"
-	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/token"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/guard"
+	"github.com/bobbin/bobbin/rm/internal/store"
+	"github.com/bobbin/bobbin/rm/internal/web"
 )
 
 // Options is what a ResourceManager needs.
@@ -38,13 +40,22 @@ type Options struct {
 	// Log may be nil, which discards.
 	Log *slog.Logger
 	// Store is durable.Open, or nil to store nothing.
-	Store store.Open
+	Store OpenStore
 	// Web adds routes to the HTTP port, at the start of each term and of each time as a standby. With nil there is no such port.
 	Web func(*Web)
 
-	login *kerberos.Login // nil without Kerberos
-	// acceptor is nil without a principal. It outlasts a term, and so does its memory of the proofs that it has seen.
-	acceptor *kerberos.Acceptor
+	self guard.Identity
+}
+
+type (
+	// Web is the HTTP port, as the handlers that [Options.Web] adds see it.
+	Web = web.Web
+	// OpenStore is the type of durable.Open, which job binaries need not link.
+	OpenStore = store.Open
+)
+
+func (opts Options) forWeb() web.Options {
+	return web.Options{Conf: opts.Conf, Self: opts.self, Mount: opts.Web, Log: opts.Log}
 }
 
 // Addresses are a ResourceManager's ports, each as host:port. Web may be empty.
@@ -69,7 +80,7 @@ func Start(ctx context.Context, opts Options) (*ResourceManager, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := opts.logIn(id); err != nil {
+	if opts.self, err = guard.LogIn(opts.Conf, opts.Secret, id); err != nil {
 		return nil, err
 	}
 	var place store.Place

@@ -30,8 +30,6 @@ var (
 		"How long a node may take to register after a restart or failover of the ResourceManager, before it and its containers count as lost.")
 	masterExpiry = conf.Duration("yarn.am.liveness-monitor.expiry-interval-ms", 10*time.Minute, time.Millisecond,
 		"How long a master may be silent before its attempt fails.")
-	drainTimeout = conf.Duration("yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs", time.Hour, time.Second,
-		"How long a node that is decommissioned gracefully may stay, unless the command or the exclude file says. Negative is for ever.")
 )
 
 type settings struct {

@@ -29,7 +29,6 @@ import (
 	"github.com/bobbin/bobbin/nm"
 	"github.com/bobbin/bobbin/nm/auxservice"
 	"github.com/bobbin/bobbin/rm"
-	"github.com/bobbin/bobbin/rm/store"
 	"github.com/bobbin/bobbin/shuffle"
 )
 
@@ -51,7 +50,7 @@ func Services() map[string]auxservice.Start {
 // Parts are what a standing cluster has and an embedded one lacks. The caller hands them in, so that job binaries need not link them.
 type Parts struct {
 	// Store may be nil, which stores nothing.
-	Store store.Open
+	Store rm.OpenStore
 	// RMWeb and NMWeb may be nil, which opens no HTTP port.
 	RMWeb func(*rm.Web)
 	NMWeb func(*httpd.Server)

@@ -15,7 +15,7 @@ import (
 	"github.com/bobbin/bobbin/integration/hadoop"
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 // Each record is made once, so a write that was repeated after it had gone through would fail.

@@ -17,7 +17,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/token"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 var (

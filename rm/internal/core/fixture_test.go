@@ -12,7 +12,7 @@ import (
 	"github.com/bobbin/bobbin/rm/internal/queues"
 	"github.com/bobbin/bobbin/rm/internal/resource"
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 // FormatVersion is that of the stored records. testdata/state-v1.json is a sample.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 // Recover starts a term from a store's records, of which a new store has none. It follows New and

@@ -6,7 +6,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
-	"github.com/bobbin/bobbin/rm/store"
+	"github.com/bobbin/bobbin/rm/internal/store"
 )
 
 // saving is the changes on their way to the store, and what waits for them. Changes

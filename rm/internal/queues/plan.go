@@ -11,7 +11,9 @@
 package queues
 
 import (
+	"log/slog"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/bobbin/bobbin/rm/internal/access"
@@ -184,5 +186,13 @@ func newQueue(name string) *Queue {
 		MaxRunning:   Limit[int]{Value: NoLimit},
 		MaxApps:      Limit[int]{Value: NoLimit},
 		Starvation:   Starvation{BelowGuarantee: Never, BelowShare: Never},
+	}
+}
+
+// Log says that the plan is in force, and what in its file has no effect.
+func (p *Plan) Log(log *slog.Logger) {
+	log.Info("queues loaded", "scheduler", p.Kind, "preemption", p.Preemption.Enabled)
+	if len(p.Ignored) > 0 {
+		log.Warn("these scheduler settings have no effect", "settings", strings.Join(p.Ignored, ", "))
 	}
 }

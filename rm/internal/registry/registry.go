@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -234,3 +235,17 @@ func (r *Registry) RevokeUser(user string) []Entry {
 	}
 	return valid
 }
+
+// maxText bounds a token's note and its renewer's name, which are stored.
+const maxText = 256
+
+// CheckText refuses a token's note or renewer that is too long.
+func CheckText(what, text string) error {
+	if len(text) > maxText {
+		return fmt.Errorf("the token's %s has %d bytes, and the limit is %d", what, len(text), maxText)
+	}
+	return nil
+}
+
+// Name is what messages call the token with a serial.
+func Name(serial int32) string { return "token " + strconv.Itoa(int(serial)) }

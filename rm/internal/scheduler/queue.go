@@ -186,6 +186,15 @@ type QueueInfo struct {
 	Below                                             []QueueInfo
 }
 
+// Subtree lists a queue and all below it, parents first.
+func (q QueueInfo) Subtree() []QueueInfo {
+	all := []QueueInfo{q}
+	for _, child := range q.Below {
+		all = append(all, child.Subtree()...)
+	}
+	return all
+}
+
 // Capacity is the size of the usable nodes together.
 func (s *Scheduler) Capacity() resource.Amount { return s.cluster.capacity }
 
