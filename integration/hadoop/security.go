@@ -32,6 +32,8 @@ type Security struct {
 	TokenRenewal, TokenLifetime time.Duration
 	// BlockTokenLifetime is in whole minutes, as Hadoop counts it.
 	BlockTokenLifetime time.Duration
+	// KDC, unless nil, is another HDFS's, whose realm this one joins.
+	KDC *KDC
 }
 
 // The daemons' principals. The first is HDFS's superuser, and the second may act for any user.
@@ -45,10 +47,12 @@ const (
 
 // secure starts the KDC, gives the cluster's Client the superuser's ticket, and returns the settings for HDFS and YARN.
 func (h *HDFS) secure(ctx context.Context, s Security) (_ Settings, err error) {
-	if h.KDC, err = StartKDC(ctx); err != nil {
-		return nil, err
+	if h.KDC = s.KDC; h.KDC == nil {
+		if h.KDC, err = StartKDC(ctx); err != nil {
+			return nil, err
+		}
+		h.cleanups = append(h.cleanups, func() { _ = h.KDC.Close() })
 	}
-	h.cleanups = append(h.cleanups, func() { _ = h.KDC.Close() })
 	if h.Client, err = h.As(hdfsPrincipal); err != nil {
 		return nil, err
 	}
