@@ -162,6 +162,28 @@ func TestWithoutATicketNothingRuns(t *testing.T) {
 	}
 }
 
+func TestAKeytabServesWithoutATicket(t *testing.T) {
+	needFull(t)
+	t.Parallel()
+	ada := authentication.ada(t, "embedded")
+	keytab, err := ada.hdfs.KDC.Keytab("ada")
+	require.NoError(t, err)
+	ada.cli = ada.cli.With(append(ada.hdfs.KDC.Env(""), "TMPDIR="+t.TempDir())...)
+	login, text, out := "-Dbobbin.kerberos.keytab="+keytab, ada.write("text", "a\n"), ada.dir+"/out"
+
+	// The next run must also clear up after one that was killed.
+	killed := ada.cli.Command(ada.ctx, "streaming", login, "-input", text, "-output", out, "-mapper", "sleep 600")
+	require.NoError(t, killed.Start())
+	ada.await("the job's directory", func() bool {
+		_, err := ada.hdfs.Admin.Stat(out + "/_temporary")
+		return err == nil
+	})
+	require.NoError(t, killed.Process.Kill())
+	require.Error(t, killed.Wait())
+	ada.bobbin("wordcount", login, text, out)
+	assert.Equal(t, "a\t1\n", ada.output("out"))
+}
+
 func TestAStandingClusterActsWithItsOwnersTicket(t *testing.T) {
 	needFull(t)
 	t.Parallel()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/mapreduce/internal/commit"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
 )
@@ -21,7 +22,7 @@ func (c *Cluster) AwaitSweep() { c.sweeping.Wait() }
 
 // abandonJobs removes the output of the jobs that were running in a killed program's embedded cluster.
 // What it cannot remove has no _SUCCESS, and a job that would write there says so.
-func abandonJobs(scratchDir string) {
+func abandonJobs(scratchDir string, own *conf.Config) {
 	ctx, cancel := context.WithTimeout(context.Background(), abandonTimeout)
 	defer cancel()
 	staging := filepath.Join(scratchDir, "staging")
@@ -31,6 +32,8 @@ func abandonJobs(scratchDir string) {
 		if cfg.ReadFile(filepath.Join(staging, name)) != nil {
 			continue // it was never submitted
 		}
+		kerberos.UserKeytab.Set(cfg, kerberos.UserKeytab.Get(own)) // a job's settings name no login
+		kerberos.UserPrincipal.Set(cfg, kerberos.UserPrincipal.Get(own))
 		user := dir.Dir().Dir().Dir().Base()
 		files := hdfsclient.New(cfg, hdfsclient.Options{User: user})
 		_, unfinished := journal.Journal{FS: files, Dir: dir}.Summary(ctx)

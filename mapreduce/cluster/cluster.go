@@ -80,7 +80,7 @@ func StartEmbedded(ctx context.Context, cfg *conf.Config, log *slog.Logger) (*Cl
 		c.conf.SetLiteral(schedulerClass, "fifo", origin)
 	}
 	logs.Aggregate.Set(c.conf, false) // so that jobs ask for no token for the logs' file system
-	c.sweeping.Go(func() { sweepScratch(filepath.Dir(c.dir)) })
+	c.sweeping.Go(func() { sweepScratch(filepath.Dir(c.dir), cfg) })
 	c.stageLocally()
 	if err := c.start(ctx, log); err != nil {
 		return nil, errors.Join(fmt.Errorf("embedded cluster: %w", err), c.Close())

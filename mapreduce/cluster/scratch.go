@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/bobbin/bobbin/hdfsclient"
+	"github.com/bobbin/bobbin/internal/conf"
 )
 
 const (
@@ -63,7 +64,7 @@ func (s scratch) remove() error {
 
 // sweepScratch removes the directories that this user's killed programs left in parent, and their jobs' unfinished output.
 // What it cannot remove is left for the next sweep.
-func sweepScratch(parent string) {
+func sweepScratch(parent string, own *conf.Config) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), scratchPrefix) {
@@ -75,7 +76,7 @@ func sweepScratch(parent string) {
 			continue
 		}
 		if s, err := lockScratch(path); err == nil {
-			abandonJobs(path)
+			abandonJobs(path, own)
 			_ = s.remove()
 		}
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin/bobbin/internal/conf"
 )
 
 func TestSweepTakesOnlyWhatKilledProgramsLeft(t *testing.T) {
@@ -21,7 +23,7 @@ func TestSweepTakesOnlyWhatKilledProgramsLeft(t *testing.T) {
 	lookalike := filepath.Join(tmp, scratchPrefix+"notes")
 	require.NoError(t, os.Mkdir(lookalike, 0o700))
 
-	sweepScratch(tmp)
+	sweepScratch(tmp, conf.New())
 	assert.NoDirExists(t, killed.path())
 	assert.DirExists(t, lookalike)
 	assert.DirExists(t, live.path())
