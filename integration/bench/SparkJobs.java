@@ -66,7 +66,7 @@ public class SparkJobs {
   static void teraSort(String in, String out) {
     var context = new JavaSparkContext(spark.sparkContext());
     var rows = context.binaryRecords(in, 100);
-    int parts = Integer.parseInt(spark.conf().get("spark.sql.shuffle.partitions"));
+    int parts = 8; // so that a part of 4 GB is sorted in memory
     byte[][] sample = rows.take(10_000).stream().sorted(Arrays::compareUnsigned).toArray(byte[][]::new);
     Column row = functions.col("value"), part = functions.lit(0);
     for (int i = 1; i < parts; i++) {

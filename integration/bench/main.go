@@ -35,7 +35,7 @@ type options struct {
 	results, chart       string
 	again, report        bool
 	alone, profile       bool
-	verbose              bool
+	coldMemory, verbose  bool
 }
 
 func main() {
@@ -60,6 +60,7 @@ func parseFlags() (opts options, err error) {
 	pflag.StringVar(&opts.chart, "chart", "", "draw the races in this SVG file")
 	pflag.BoolVar(&opts.alone, "alone", false, "leave the peers out of races, and keep no results")
 	pflag.BoolVar(&opts.profile, "profile", false, "as --alone, and say where the CPU time of one more run goes; needs perf")
+	pflag.BoolVar(&opts.coldMemory, "cold-memory", false, "do not touch free memory before each run: three times the job's data, up to 4 GB")
 	pflag.BoolVarP(&opts.verbose, "verbose", "v", false, "show what the timed commands print")
 	pflag.Parse()
 	if opts.repeats < 0 || opts.slowRepeats < 1 || opts.scale <= 0 || pflag.NArg() > 0 {

@@ -77,6 +77,9 @@ func (l *lab) enter(c contender, j job) *entry {
 		for _, input := range j.inputs {
 			err = errors.Join(err, l.readAll(ctx, input))
 		}
+		if !l.coldMemory {
+			err = errors.Join(err, warmMemory(min(3*j.size, 4*gigabyte)))
+		}
 		return err
 	}
 	e.run = func(ctx context.Context) error {

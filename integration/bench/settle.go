@@ -4,18 +4,21 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
-	"syscall"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/bobbin"
 )
 
-// eachFile opens the data files of a path, one at a time on each core. It tells f each one's place in their order.
+// eachFile opens files, one at a time on each core.
 func (l *lab) eachFile(ctx context.Context, files []hdfsclient.FileInfo, f func(i int, r io.Reader) error) error {
 	var readers errgroup.Group
 	readers.SetLimit(runtime.NumCPU())
@@ -44,13 +47,34 @@ func (l *lab) readAll(ctx context.Context, input hdfsclient.Path) error {
 	})
 }
 
+// warmMemory touches free memory, and frees it again. A virtual machine's host may take back within seconds what is
+// free, and then a page costs many times as much. Without this, a run's time would depend on the one before it.
+func warmMemory(size int64) error {
+	const hugePages = 14 // Linux's MADV_HUGEPAGE
+	memory, err := unix.Mmap(-1, 0, int(size)+mebibyte, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return err
+	}
+	_ = unix.Madvise(memory, hugePages) // it only saves time
+	var touchers sync.WaitGroup
+	for share := range slices.Chunk(memory, len(memory)/runtime.NumCPU()) {
+		touchers.Go(func() {
+			for page := range slices.Chunk(share, os.Getpagesize()) {
+				page[0] = 1
+			}
+		})
+	}
+	touchers.Wait()
+	return unix.Munmap(memory)
+}
+
 // settle waits until the previous run has left the machine, so that the next does not pay for it. Hadoop's master
 // lingers for seconds after its client has exited; then come deletions and disk writes.
 func (l *lab) settle(ctx context.Context) error {
 	err := l.hdfs.DataNodes[0].Await(ctx, "containers to end and deleted blocks to go", func() bool {
 		return !l.hasContainers() && !l.hasDeletedBlocks(ctx)
 	})
-	syscall.Sync()
+	unix.Sync()
 	return err
 }
 
