@@ -68,7 +68,7 @@ func hadoopWith(name string, settings hadoop.Settings) contender {
 		if err := l.startApache(ctx); err != nil {
 			return nil, nil, err
 		}
-		if !l.apacheIsWarm { // any standing cluster has run a job, and compiled its code for that
+		if !l.apacheIsWarm && l.scale >= 1 { // any standing cluster has run a job, and compiled its code for that
 			l.apacheIsWarm = true
 			if err := l.runUntimed(ctx, hadoopWith("Hadoop's first job", parseSettings(tuning)), tenLines); err != nil {
 				return nil, nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -53,7 +54,8 @@ func (l *lab) printFloor(ctx context.Context) error {
 		{name: "a file of that, sent over loopback", run: f.shuffle},
 		{name: "decompressing", run: f.decompress},
 		{
-			name: "writing HDFS, with the DataNode's side", prepare: l.settle,
+			name:    "writing HDFS, with the DataNode's side",
+			prepare: func(ctx context.Context) error { return errors.Join(l.settle(ctx), warmMemory(2*int64(len(rows)))) },
 			run: func(ctx context.Context) error {
 				return l.fs.WriteFile(ctx, output, f.sorted, hdfsclient.CreateOptions{})
 			},
@@ -68,7 +70,10 @@ func (l *lab) printFloor(ctx context.Context) error {
 	fmt.Print("\n| the floor | CPU seconds per GB |\n|---|---|\n")
 	var sum float64
 	for _, step := range steps {
-		cost := slices.Min(step.CPU) * gigabyte / float64(len(rows))
+		cost := math.Inf(1)
+		for run := range step.CPU { // the best run, in the benchmark's own processes
+			cost = min(cost, (step.CPU[run]-step.Foreign[run])*gigabyte/float64(len(rows)))
+		}
 		sum += cost
 		fmt.Printf("| %s | %.2f |\n", step.name, cost)
 	}

@@ -5,11 +5,10 @@ import (
 	"slices"
 )
 
-const idle = "idle"
-
 var (
 	goFrame     = regexp.MustCompile(`^[\w./-]+\.[(A-Za-z]`)
 	helperFrame = regexp.MustCompile(`^(runtime\.(mem|systemstack|sys)|internal/|syscall\.|os\.|net\.|io\.|bufio\.|golang\.org/x/sys)`)
+	assembly    = regexp.MustCompile(`^(cmpbody|memeqbody|aeshashbody|indexbody|indexbytebody|countbody|gcWriteBarrier)`) // Go's, with no package
 	noise       = regexp.MustCompile(`^\S*?/bobbin/|^github\.com/|\[.*\]|\.abi0$`)
 )
 
@@ -38,8 +37,8 @@ var goParts = []struct {
 
 func (l *lab) partOf(s stack) string {
 	switch {
-	case slices.Contains(s.frames, "do_idle"):
-		return idle
+	case slices.Contains(s.frames, "do_idle") && !slices.Contains(s.frames, "handle_softirqs"):
+		return "idle"
 	case s.pid <= 0: // it has no id in the sandbox
 		return "kernel threads, and other programs"
 	case s.pid == l.hdfs.NameNode.PID():

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,9 @@ func (l *lab) profileRun(ctx context.Context, e *entry) error {
 	if err := errors.Join(err, stop()); err != nil {
 		return err
 	}
+	if err := restoreBinaries(ctx, data, e.binary); err != nil {
+		return err
+	}
 	stacks, err := readStacks(ctx, data)
 	if err != nil {
 		return err
@@ -51,7 +55,7 @@ func (l *lab) profileRun(ctx context.Context, e *entry) error {
 	for _, s := range stacks {
 		part := l.partOf(s)
 		parts[part] += weight
-		if function := s.function(); function != "" && part != idle {
+		if function := s.function(); function != "" && s.pid > 0 {
 			functions[function] += weight
 		}
 	}
@@ -70,24 +74,10 @@ func printLargest(what, heading string, costs map[string]float64, count int) {
 	}
 }
 
-// perfCommand keeps perf's copies of binaries in the sandbox.
-func perfCommand(ctx context.Context, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, "perf", append([]string{"--buildid-dir", filepath.Join(os.TempDir(), "perf")}, args...)...)
-}
-
 // startPerf returns once perf is sampling. It samples for as long as its command runs: cat, until its input ends.
 func startPerf(ctx context.Context, data string) (stop func() error, err error) {
-	// An embedded cluster deletes its copy of a job's binary, so perf must know the binary by its build id.
-	programs, _ := filepath.Glob(filepath.Join(os.TempDir(), "*"))
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err == nil {
-			if err := succeed(perfCommand(ctx, "buildid-cache", "--update", program)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	perf := perfCommand(ctx, "record", "--quiet", "--all-cpus", "-g", "--event=cpu-clock", fmt.Sprint("--freq=", samplesPerSecond),
-		"--buildid-mmap", "--output="+data, "--", "sh", "-c", "echo; exec cat")
+	perf := exec.CommandContext(ctx, "perf", "record", "--quiet", "--all-cpus", "-g", "--event=cpu-clock", fmt.Sprint("--freq=", samplesPerSecond),
+		"--no-buildid", "--no-buildid-cache", "--output="+data, "--", "sh", "-c", "echo; exec cat")
 	perf.Stderr = os.Stderr
 	hold, holdErr := perf.StdinPipe()
 	ready, readyErr := perf.StdoutPipe()
@@ -101,8 +91,20 @@ func startPerf(ctx context.Context, data string) (stop func() error, err error) 
 	return stop, nil
 }
 
+// restoreBinaries puts back the copies of a job's binary that its cluster has deleted, since perf reads names from them.
+func restoreBinaries(ctx context.Context, data, binary string) error {
+	mappings, err := exec.CommandContext(ctx, "perf", "script", "--input="+data, "--fields=pid", "--hide-call-graph", "--show-mmap-events").Output()
+	for _, match := range regexp.MustCompile(`(?m) r-xp (`+regexp.QuoteMeta(os.TempDir())+`/\S+)$`).FindAllSubmatch(mappings, -1) {
+		name := string(match[1])
+		if _, missing := os.Lstat(name); missing != nil && binary != "" && !strings.HasSuffix(name, ".so") {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.Symlink(binary, name))
+		}
+	}
+	return err
+}
+
 func readStacks(ctx context.Context, data string) (stacks []stack, err error) {
-	script := perfCommand(ctx, "script", "--input="+data, "--fields=pid,ip,sym", "--no-inline")
+	script := exec.CommandContext(ctx, "perf", "script", "--input="+data, "--fields=pid,ip,sym", "--no-inline")
 	printed, err := script.StdoutPipe()
 	if err := errors.Join(err, script.Start()); err != nil {
 		return nil, err
@@ -128,7 +130,7 @@ func (s stack) function() string {
 	for i, frame := range s.frames {
 		if goFrame.MatchString(frame) && !helperFrame.MatchString(frame) {
 			name := "`" + noise.ReplaceAllString(frame, "") + "`"
-			if i > 0 && !goFrame.MatchString(s.frames[0]) && !strings.Contains(s.frames[0], "body") {
+			if i > 0 && !goFrame.MatchString(s.frames[0]) && !assembly.MatchString(s.frames[0]) {
 				return name + ", in the kernel"
 			}
 			return name

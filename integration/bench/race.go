@@ -65,6 +65,7 @@ func (l *lab) enter(c contender, j job) *entry {
 		if cmd, e.daemons, err = c.command(ctx, l, j, output.Path()); err != nil {
 			return err
 		}
+		e.binary = cmd.Path
 		printed.Reset()
 		cmd.Stdout = &printed
 		if l.verbose {

@@ -34,8 +34,8 @@ func report(rows []row, all *records) string {
 	delete(commits, "")
 	fmt.Fprintf(&b, "\nMedians, with the range and the number of runs, on %d cores. CPU time is the whole machine's. Memory is the peak of\n"+
 		"the contender's own processes together. A † marks runs beside which the machine was busy with other work.\n"+
-		"Hadoop %s, without its native library; Spark %s; DuckDB %s; Bobbin %s.\n",
-		runtime.NumCPU(), hadoop.Current.Version, hadoop.SparkVersion, duckDBVersion, strings.Join(slices.Sorted(maps.Keys(commits)), ", "))
+		"Hadoop %s, without its native library; Spark %s; DuckDB %s; %s.\n",
+		runtime.NumCPU(), hadoop.Current.Version, hadoop.SparkVersion, duckDBVersion, strings.Join(append([]string{"Bobbin"}, slices.Sorted(maps.Keys(commits))...), " "))
 	return b.String()
 }
 

@@ -28,6 +28,7 @@ type entry struct {
 	daemons []*hadoop.Daemon // whose memory counts, beside that of the processes that a run starts
 	sparing bool             // it has fewer runs if they are slow
 	size    int64            // of its data, if a profile should be per gigabyte
+	binary  string           // that of its job, for the names in a profile
 
 	figure
 }
