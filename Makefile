@@ -30,7 +30,7 @@ lint:
 	golangci-lint run ./...
 	go vet ./...
 
-# Bobbin against Hadoop. `make bench ARGS=--help` lists the options.
+# Bobbin against Hadoop, Spark, DuckDB and GNU sort. It resumes from bin/bench.jsonl; ARGS=--help lists the options.
 bench:
 	go run ./integration/bench $(ARGS)
 
