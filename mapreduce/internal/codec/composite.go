@@ -129,7 +129,9 @@ func (b builder) sliceCoder(t reflect.Type, use Use) (coder, error) {
 				slice := reflect.NewAt(t, p).Elem()
 				slice.SetZero()
 				for i := 0; src[0] == 1; i++ {
-					slice.Grow(1)
+					if i == slice.Cap() {
+						slice.Grow(4) // most keys are short, and this spares them two allocations
+					}
 					slice.SetLen(i + 1)
 					src = element.read(src[1:], at(p, i))
 				}

@@ -51,11 +51,11 @@ func (b builder) framing(use Use) framing {
 
 func appendEscaped(dst, b []byte) []byte {
 	for {
-		before, after, found := bytes.Cut(b, []byte{0})
-		if dst = append(dst, before...); !found {
-			return append(dst, 0, endMark)
+		zero := bytes.IndexByte(b, 0)
+		if zero < 0 {
+			return append(append(dst, b...), 0, endMark)
 		}
-		dst, b = append(dst, 0, escapedZero), after
+		dst, b = append(append(dst, b[:zero+1]...), escapedZero), b[zero+1:]
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"time"
 	"unsafe"
 )
 
@@ -40,6 +41,8 @@ var (
 
 func printerFor(t reflect.Type, separator string) printer {
 	switch {
+	case t == reflect.TypeFor[time.Time]():
+		return printTime
 	case t.Kind() == reflect.Pointer && (ownsMethods(t.Elem(), textMarshaler) || ownsMethods(t.Elem(), stringer)):
 		return pointerPrinter(printerFor(t.Elem(), separator))
 	case ownsMethods(t, textMarshaler):
@@ -130,6 +133,15 @@ func printWith(t reflect.Type, marshal func(any) ([]byte, error)) printer {
 		}
 		return append(dst, text...)
 	}
+}
+
+// printTime is MarshalText with no allocation.
+func printTime(dst []byte, p unsafe.Pointer) []byte {
+	dst, err := (*time.Time)(p).AppendText(dst)
+	if err != nil {
+		fail("writing a time.Time as text: %w", err)
+	}
+	return dst
 }
 
 func printInt[N int | int8 | int16 | int32 | int64](dst []byte, p unsafe.Pointer) []byte {

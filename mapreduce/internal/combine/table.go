@@ -101,7 +101,7 @@ func (t *Table) Add(key, value []byte) bool {
 	start := len(t.bytes)
 	t.bytes = append(t.bytes, key...)
 	t.bytes = append(t.bytes, value...)
-	t.batch = append(t.batch, pending{uint32(xxhash.Sum64(key)), uint16(start), uint16(start + len(key)), uint16(len(t.bytes))})
+	t.batch = append(t.batch, pending{key: uint16(start), value: uint16(start + len(key)), end: uint16(len(t.bytes))})
 	if len(t.batch) == batchSize || len(t.bytes) >= batchBytes {
 		t.addBatch()
 	}
@@ -112,6 +112,10 @@ func (t *Table) Add(key, value []byte) bool {
 func (t *Table) Full() bool { return t.full }
 
 func (t *Table) addBatch() {
+	// In Add, the hash would have to wait for the stores that made the key.
+	for i, p := range t.batch {
+		t.batch[i].hash = uint32(xxhash.Sum64(t.bytes[p.key:p.value]))
+	}
 	t.touch()
 	for _, p := range t.batch {
 		key, value := t.bytes[p.key:p.value], t.bytes[p.value:p.end]

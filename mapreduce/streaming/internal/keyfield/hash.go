@@ -1,6 +1,7 @@
 package keyfield
 
 import (
+	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -13,9 +14,18 @@ func TextHash(key []byte) int32 { return hashBytes(1, key) }
 
 // hashBytes continues Java's hash, 31h + b, over signed bytes.
 func hashBytes(h int32, b []byte) int32 {
-	// Four at a time, so that only one multiplication waits for the last.
-	for ; len(b) >= 4; b = b[4:] {
-		h = h*(31*31*31*31) + (int32(int8(b[0]))*(31*31*31) + int32(int8(b[1]))*(31*31) + int32(int8(b[2]))*31 + int32(int8(b[3])))
+	const (
+		evenBytes, evenPairs = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
+		fourth               = 31 * 31 * 31 * 31
+		// A signed byte is 128 less than what flipping its high bit gives.
+		flips, excess = 0x8080808080808080, 128 * (fourth*fourth - 1) / 30
+	)
+	// Eight at a time: one multiplication hashes all four pairs, and another both halves.
+	for ; len(b) >= 8; b = b[8:] {
+		word := binary.LittleEndian.Uint64(b) ^ flips
+		pairs := word&evenBytes*31 + word>>8&evenBytes
+		halves := pairs&evenPairs*(31*31) + pairs>>16&evenPairs
+		h = int32(uint64(h)*(fourth*fourth) + (halves*fourth + halves>>32 - excess))
 	}
 	for _, c := range b {
 		h = h*31 + int32(int8(c))

@@ -29,6 +29,16 @@ func TestNumbersSortByValue(t *testing.T) {
 	})
 }
 
+func TestTextHashIsJavas(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		key, want := rapid.SliceOfN(rapid.Byte(), 6, 40).Draw(t, "key"), int32(1)
+		for _, c := range key {
+			want = 31*want + int32(int8(c))
+		}
+		require.Equal(t, want, TextHash(key))
+	})
+}
+
 func TestOptionsThatAreRefused(t *testing.T) {
 	for options := range strings.FieldsSeq("-k -kn -k1, -k1.0 -k1,2,3 -k1b -k99999999999") {
 		_, err := Parse(options, "\t")
