@@ -35,7 +35,6 @@ type combining[K, V any] struct {
 
 	table  *combine.Table // nil once it has been given up
 	packer codec.Codec[V] // of its values
-	packed []byte
 
 	drainedAt int64 // how many records had been emitted at the last drain
 
@@ -144,10 +143,8 @@ func (c *combining[K, V]) hold(group []byte, value V) {
 	if c.table != nil && c.table.Full() {
 		c.makeRoom()
 	}
-	if c.table != nil {
-		if c.packed = c.packer.Append(c.packed[:0], value); c.table.Add(group, c.packed) {
-			return
-		}
+	if c.table != nil && c.table.Add(group, c.packer.Append(c.table.Space(), value)) {
+		return
 	}
 	c.collector.Combine = c.combineSorted
 	c.collect(group, value)

@@ -2,19 +2,16 @@ package combine
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"slices"
-	"unsafe"
 )
 
 // counter is a key and its count. The zero value is a free slot.
 //
 //	low:  the key's first 8 bytes
 //	high: 12 bits of count | 4 bits of the key's size plus 1 | its other 6 bytes
-type counter struct{ low, high uint64 }
+type counter words
 
 const (
-	counterSize   = 16
 	maxCountedKey = 14
 	sizeShift     = 48
 	countBits     = 12
@@ -34,11 +31,7 @@ func (c counter) differs(other counter) uint64 {
 }
 
 // home is where the search for a key, which has no count, starts.
-func (c counter) home(slots int) uint32 {
-	high, low := bits.Mul64(c.low^0xa0761d6478bd642f, c.high^0xe7037ed1a0b428db)
-	at, _ := bits.Mul64((high^low)*0x9e3779b97f4a7c15, uint64(slots))
-	return uint32(at)
-}
+func (c counter) home(slots int) uint32 { return homeOf(words(c).hash(), slots) }
 
 // Counts counts short keys, in an open-addressed table.
 type Counts struct {
@@ -51,7 +44,7 @@ type Counts struct {
 	batch   [batchSize]counter
 	homes   [batchSize]uint32
 	touched uint64 // keeps the compiler from dropping the loads that warm the cache
-	text    [counterSize]byte
+	text    [wordsSize]byte
 }
 
 // NewCounts returns Counts within memory. It calls report whenever a key reaches MaxCount, and then counts that key anew.
@@ -62,22 +55,7 @@ func NewCounts(memory []byte, report func(key []byte, count int)) *Counts {
 	return c
 }
 
-// masks keep the first n bytes of a key.
-var masks = func() (masks [counterSize]counter) {
-	for n := range masks {
-		masks[n] = counter{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// smallestPage is a size that every system's pages are a multiple of.
-const smallestPage = 4096
-
 // Add counts a key, unless it is too long or the table is full.
-//
-// It loads 16 bytes whatever the key's size, and masks off the excess: a branch
-// on the size would be mispredicted for most words of a text. Reading past the
-// key cannot fault within its page, and the key is copied otherwise.
 //
 //go:nocheckptr
 //go:norace
@@ -85,13 +63,8 @@ func (c *Counts) Add(key []byte) bool {
 	if c.full || len(key) > maxCountedKey {
 		return false
 	}
-	b := (*[counterSize]byte)(unsafe.Pointer(unsafe.SliceData(key)))
-	if len(key) == 0 || uintptr(unsafe.Pointer(b))%smallestPage > smallestPage-counterSize {
-		b = &c.text
-		copy(b[:], key)
-	}
-	mask, i := &masks[len(key)%counterSize], uint(c.batched)%batchSize
-	k := counter{binary.LittleEndian.Uint64(b[:8]) & mask.low, binary.LittleEndian.Uint64(b[8:])&mask.high | uint64(len(key)+1)<<sizeShift}
+	k, i := counter(wordsOf(widen(key, &c.text), len(key))), uint(c.batched)%batchSize
+	k.high |= uint64(len(key)+1) << sizeShift
 	c.batch[i], c.homes[i] = k, k.home(len(c.slots))
 	if c.batched++; c.batched == batchSize {
 		c.addBatch()
@@ -170,6 +143,6 @@ func (c *Counts) Drain(each func(key []byte, count int)) (keys int) {
 func (c *Counts) keyOf(k counter) []byte {
 	binary.LittleEndian.PutUint64(c.text[:], k.low)
 	binary.LittleEndian.PutUint64(c.text[8:], k.high)
-	size := k.high>>sizeShift%counterSize - 1
+	size := k.high>>sizeShift%wordsSize - 1
 	return c.text[:size:size]
 }

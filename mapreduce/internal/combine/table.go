@@ -2,7 +2,7 @@ package combine
 
 import (
 	"bytes"
-	"math/bits"
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
@@ -54,6 +54,15 @@ func (e *entry) key() []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(e), headerSize)), e.keySize)
 }
 
+// has compares keys. Both are followed by enough bytes to be loaded as words.
+func (e *entry) has(key []byte) bool {
+	if len(key) >= wordsSize {
+		return bytes.Equal(e.key(), key)
+	}
+	own := (*[wordsSize]byte)(unsafe.Add(unsafe.Pointer(e), headerSize))
+	return int(e.keySize) == len(key) && wordsOf(own, len(key)) == wordsOf((*[wordsSize]byte)(key[:wordsSize]), len(key))
+}
+
 // space is the room for values.
 func (e *entry) space() []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(e), headerSize+int(e.keySize))), e.room)
@@ -63,8 +72,7 @@ func (e *entry) lines() int { return (headerSize + int(e.keySize) + int(e.room))
 
 // pending is a record of the batch, as offsets into its bytes.
 type pending struct {
-	hash            uint32
-	key, value, end uint16
+	value, key, end uint16
 }
 
 // Table holds a few values for each key. Entries lie in the order of their keys'
@@ -78,7 +86,10 @@ type Table struct {
 	full       bool
 
 	batch   []pending
-	bytes   []byte
+	hashes  [batchSize]uint32
+	bytes   [batchBytes + maxKeySize + maxValueSize + wordsSize]byte
+	end     int // of the batch's bytes
+	spare   [wordsSize]byte
 	all     []byte // an entry's values, and one more
 	touched byte   // keeps the compiler from dropping the loads that warm the cache
 }
@@ -93,16 +104,28 @@ func NewTable(memory []byte, shrink func(key []byte, values Values, room int) Va
 	return t
 }
 
+// Space returns an empty slice in which to encode the next value, which spares Add a copy.
+func (t *Table) Space() []byte { return t.bytes[t.end : t.end : t.end+maxValueSize] }
+
 // Add adds an encoded value, unless it or its key is too long, or the table is full.
+//
+//go:nocheckptr
+//go:norace
 func (t *Table) Add(key, value []byte) bool {
 	if t.full || len(key) > maxKeySize || len(value) > maxValueSize {
 		return false
 	}
-	start := len(t.bytes)
-	t.bytes = append(t.bytes, key...)
-	t.bytes = append(t.bytes, value...)
-	t.batch = append(t.batch, pending{key: uint16(start), value: uint16(start + len(key)), end: uint16(len(t.bytes))})
-	if len(t.batch) == batchSize || len(t.bytes) >= batchBytes {
+	if unsafe.SliceData(value) != &t.bytes[t.end] {
+		copy(t.bytes[t.end:], value)
+	}
+	start := t.end + len(value)
+	if len(key) < wordsSize {
+		*(*[wordsSize]byte)(t.bytes[start:]) = *widen(key, &t.spare)
+	} else {
+		copy(t.bytes[start:], key)
+	}
+	t.batch = append(t.batch, pending{uint16(t.end), uint16(start), uint16(start + len(key))})
+	if t.end = start + len(key); len(t.batch) == batchSize || t.end >= batchBytes {
 		t.addBatch()
 	}
 	return true
@@ -112,45 +135,58 @@ func (t *Table) Add(key, value []byte) bool {
 func (t *Table) Full() bool { return t.full }
 
 func (t *Table) addBatch() {
-	// In Add, the hash would have to wait for the stores that made the key.
+	// In Add, a hash would have to wait for the stores that made the key.
 	for i, p := range t.batch {
-		t.batch[i].hash = uint32(xxhash.Sum64(t.bytes[p.key:p.value]))
-	}
-	t.touch()
-	for _, p := range t.batch {
-		key, value := t.bytes[p.key:p.value], t.bytes[p.value:p.end]
-		e := t.find(p.hash, key, len(value))
-		if space := e.space(); int(e.used)+len(value) <= len(space) && e.count < maxValues {
-			e.used += uint16(copy(space[e.used:], value))
-			e.count++
+		if key := t.bytes[p.key:p.end]; len(key) < wordsSize {
+			t.hashes[i] = wordsOf((*[wordsSize]byte)(key[:wordsSize]), len(key)).hash() + uint32(len(key))*0x9e3779b9
 		} else {
-			t.all = append(append(t.all[:0], space[:e.used]...), value...)
-			kept := t.shrink(key, Values{int(e.count) + 1, t.all}, len(space))
-			e.used, e.count = uint16(copy(space, kept.Bytes)), uint16(kept.Count)
+			t.hashes[i] = uint32(xxhash.Sum64(key))
 		}
 	}
-	t.batch, t.bytes = t.batch[:0], t.bytes[:0]
+	t.touch()
+	for i, p := range t.batch {
+		key, value := t.bytes[p.key:p.end], t.bytes[p.value:p.key]
+		e := t.find(t.hashes[i], key, len(value))
+		switch free := e.space()[e.used:]; {
+		case len(value) > len(free) || e.count == maxValues:
+			t.all = append(append(t.all[:0], e.space()[:e.used]...), value...)
+			kept := t.shrink(key, Values{int(e.count) + 1, t.all}, int(e.room))
+			e.used, e.count = uint16(copy(e.space(), kept.Bytes)), uint16(kept.Count)
+			continue
+		case len(value) <= 8 && len(free) >= 8: // as with keys, spare a branch on the size
+			binary.LittleEndian.PutUint64(free, binary.LittleEndian.Uint64(value[:8]))
+		default:
+			copy(free, value)
+		}
+		e.used, e.count = e.used+uint16(len(value)), e.count+1
+	}
+	t.batch, t.end = t.batch[:0], 0
 	t.makeRoom()
 }
 
-// touch brings into the cache the entry that each key of the batch most likely has.
+// touch brings into the cache the entry that each key of the batch most likely has: that at its home slot, or the next.
+// The shorter these loops are, the more of their loads are under way at once.
 func (t *Table) touch() {
 	var likely [batchSize]slot
-	for i, p := range t.batch {
-		likely[i] = t.index[t.home(p.hash)]
+	index, lines, hashes := t.index, t.lines, t.hashes[:len(t.batch)]
+	for i, hash := range hashes {
+		likely[i] = index[homeOf(hash, len(index))]
 	}
-	for i, p := range t.batch {
-		next := t.index[min(t.home(p.hash)+1, len(t.index)-1)]
-		guess := likely[i]
-		if guess&^lineMask != tagOf(p.hash) {
+	for i, hash := range hashes {
+		guess, next := likely[i], index[min(int(homeOf(hash, len(index)))+1, len(index)-1)]
+		if guess&^lineMask != tagOf(hash) {
 			guess = next
 		}
 		likely[i] = guess & lineMask
 	}
 	var touched byte
-	for i, p := range t.batch {
-		first := int(likely[i])
-		touched += t.lines[first][0] + t.lines[first+linesFor(int(p.value-p.key), int(p.end-p.value))-1][0]
+	for _, line := range likely[:len(hashes)] {
+		touched += lines[line][0]
+	}
+	if t.used > t.keys*5/4 { // many entries have more than one line
+		for _, line := range likely[:len(hashes)] {
+			touched += lines[line+1][0]
+		}
 	}
 	t.touched = touched
 }
@@ -164,7 +200,7 @@ func (t *Table) find(hash uint32, key []byte, valueSize int) *entry {
 	at := t.home(hash)
 	for ; t.index[at] != 0; at = t.after(at) {
 		if t.index[at]&^lineMask == tagOf(hash) {
-			if e := t.entry(int(t.index[at] & lineMask)); bytes.Equal(e.key(), key) {
+			if e := t.entry(int(t.index[at] & lineMask)); e.has(key) {
 				return e
 			}
 		}
@@ -207,10 +243,7 @@ func (t *Table) Drain(each func(key []byte, values Values)) (keys int) {
 	return keys
 }
 
-func (t *Table) home(hash uint32) int {
-	at, _ := bits.Mul32(hash, uint32(len(t.index)))
-	return int(at)
-}
+func (t *Table) home(hash uint32) int { return int(homeOf(hash, len(t.index))) }
 
 func (t *Table) after(at int) int {
 	if at+1 == len(t.index) {
