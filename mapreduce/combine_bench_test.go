@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin/bobbin/internal/cputime"
+	"github.com/bobbin/bobbin/mapreduce/internal/program"
 )
 
 // BenchmarkCombine runs whole jobs over 8 million words, Zipf-distributed over a million.
@@ -27,7 +28,7 @@ func BenchmarkCombine(b *testing.B) {
 		return nil
 	}
 	measure := func(name string, mapper Mapper[[]byte, []byte, int]) {
-		job := New(name, Lines, mapper, sum).Combine(sum).Output(NoOutput).program()
+		job := program.Of(New(name, Lines, mapper, sum).Combine(sum).Output(NoOutput))
 		b.Run(name, func(b *testing.B) {
 			cputime.Loop(b, len(text), func() {
 				_, err := trial.run(b.Context(), job)

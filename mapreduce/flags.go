@@ -34,8 +34,13 @@ func (o *Options) AddJobFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.Archives, "archives", o.Archives, "unpack each `PATH[#NAME],...` in the tasks' working directory")
 	flags.StringVar(&o.Binary, "binary", o.Binary, "ship `FILE`, a build of this program for the nodes' system")
 	flags.BoolVar(&o.Overwrite, "overwrite", o.Overwrite, "replace an existing output, once the new one is complete")
-	o.AddReportFlag(flags)
+	flags.StringVar(&o.Report, "report", o.Report, "write the job's page, with its timeline and counters, to `FILE.html`")
 	flags.BoolVar(&o.DryRun, "dry-run", o.DryRun, "print the splits and where their maps would run, and run nothing")
+}
+
+// AddDetachFlag defines --detach. It suits only a program that runs one job and has no use for its result.
+func (o *Options) AddDetachFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&o.Detach, "detach", o.Detach, "submit the job, print its id and exit; 'bobbin job -follow ID' gives the result")
 }
 
 func (o *Options) define(setting string) error {
@@ -52,27 +57,4 @@ func (o *Options) define(setting string) error {
 	})
 	o.Conf[name] = value
 	return nil
-}
-
-// NormalizeArgs gives a second dash to each long flag that has only one, as
-// Hadoop spells them: -files becomes --files. Values, and all after "--", stay as they are.
-func NormalizeArgs(flags *pflag.FlagSet, args []string) []string {
-	normal := slices.Clone(args)
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		if !strings.HasPrefix(args[i], "-") {
-			continue
-		}
-		name, _, hasValue := strings.Cut(strings.TrimPrefix(args[i][1:], "-"), "=")
-		flag := flags.Lookup(name)
-		if flag != nil && !strings.HasPrefix(args[i], "--") {
-			normal[i] = "-" + args[i]
-		}
-		if flag == nil && len(name) == 1 {
-			flag = flags.ShorthandLookup(name)
-		}
-		if flag != nil && flag.NoOptDefVal == "" && !hasValue {
-			i++
-		}
-	}
-	return normal
 }

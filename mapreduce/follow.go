@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/pflag"
-
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mapreduce/internal/progress"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
@@ -14,11 +12,6 @@ import (
 )
 
 var errDetachEmbedded = errors.New("--detach needs a cluster that outlasts this command, and an embedded one does not: pass --conf-dir or --rm")
-
-// AddDetachFlag defines --detach. It suits only a program that runs one job and has no use for its result.
-func (o *Options) AddDetachFlag(flags *pflag.FlagSet) {
-	flags.BoolVar(&o.Detach, "detach", o.Detach, "submit the job, print its id and exit; 'bobbin job -follow ID' gives the result")
-}
 
 // Follow waits for one of the user's jobs that was submitted earlier, and returns what
 // [Session.Run] would have. The job may have ended already. If ctx ends first, the job goes on.

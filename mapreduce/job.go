@@ -1,13 +1,12 @@
 package mapreduce
 
-import (
-	"github.com/bobbin/bobbin/mapreduce/internal/program"
-)
+import "github.com/bobbin/bobbin/mapreduce/internal/program"
 
 // Job is a job that can be run, such as one that [New] returns.
-type Job interface {
-	program() program.Program
-}
+type Job interface{ program.Job }
+
+// handle is embedded under a name that users cannot see.
+type handle = program.Handle
 
 // Mapper is called for each record of the input.
 type Mapper[R, K, V any] = func(record R, out *Out[K, V]) error
@@ -18,6 +17,7 @@ type Reducer[K, V, OutK, OutV any] = func(key K, values *Values[V], out *Out[Out
 // Definition is a Job whose maps emit K and V, and whose output is OutK and
 // OutV. Its methods change it and return it, so that calls can be chained.
 type Definition[K, V, OutK, OutV any] struct {
+	*handle
 	name    string
 	sources []Source[K, V]
 	reduce  Reducer[K, V, OutK, OutV] // nil in a map-only job
@@ -46,7 +46,9 @@ func MapOnly[R, K, V any](name string, input Input[R], mapper Mapper[R, K, V]) *
 // Join defines a job with several inputs, each with its own mapper. It is run
 // with one input argument for each, in the same order.
 func Join[K, V, OutK, OutV any](name string, reducer Reducer[K, V, OutK, OutV], sources ...Source[K, V]) *Definition[K, V, OutK, OutV] {
-	return &Definition[K, V, OutK, OutV]{name: name, sources: sources, reduce: reducer, output: TextOutput[OutK, OutV]}
+	d := &Definition[K, V, OutK, OutV]{name: name, sources: sources, reduce: reducer, output: TextOutput[OutK, OutV]}
+	d.handle = program.NewHandle(compiled[K, V, OutK, OutV]{d})
+	return d
 }
 
 // Identity is the reducer that emits each value with its key. A job that only sorts uses it.
@@ -173,10 +175,6 @@ func (h hooks[K, V]) around(out *Out[K, V], work func() error) error {
 		return err
 	}
 	return h.after(out)
-}
-
-func (d *Definition[K, V, OutK, OutV]) program() program.Program {
-	return compiled[K, V, OutK, OutV]{d}
 }
 
 // compiled gives a Definition the methods of a program.Program, out of users' sight.

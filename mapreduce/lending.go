@@ -27,7 +27,7 @@ func (d *Definition[K, V, OutK, OutV]) lending(end endLoan) program.Program {
 		wrapped.sources = append(wrapped.sources, source.lending(end))
 	}
 	wrapped.reduce, wrapped.combine = lendToReducer(d.reduce, d.shape, end), lendToReducer(d.combine, d.shape, end)
-	return wrapped.program()
+	return compiled[K, V, OutK, OutV]{&wrapped}
 }
 
 func lendToMapper[R, K, V any](mapper Mapper[R, K, V], end endLoan) Mapper[R, K, V] {

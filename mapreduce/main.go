@@ -8,81 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/spf13/pflag"
 
+	"github.com/bobbin/bobbin/internal/dashes"
 	"github.com/bobbin/bobbin/internal/interrupt"
-	"github.com/bobbin/bobbin/mapreduce/internal/program"
-	"github.com/bobbin/bobbin/mapreduce/internal/roles"
-	"github.com/bobbin/bobbin/nm"
 )
-
-// registry holds the jobs that were given to Init. It is nil until then.
-var registry struct {
-	sync.Mutex
-	jobs map[string]Job
-}
-
-// Init must be the first call in main, or in TestMain, of a program that runs
-// jobs; [Main] and [MainFunc] make it themselves. Pass it every job that the
-// program may run.
-//
-// The program's own binary is what the cluster starts as master and workers.
-// In such a process Init does that work, and never returns.
-func Init(jobs ...Job) {
-	nm.SuperviseIfAsked()
-	byName := map[string]Job{}
-	for _, job := range jobs {
-		name := job.program().Name()
-		if byName[name] != nil {
-			panic(fmt.Sprintf("mapreduce.Init: two jobs are named %q", name))
-		}
-		byName[name] = job
-	}
-	registry.Lock()
-	again := registry.jobs != nil
-	registry.jobs = byName
-	registry.Unlock()
-	if again {
-		panic("mapreduce.Init was called twice: workers would never see the second call, so pass every job to the first")
-	}
-	roles.PlayIfAsked(findProgram)
-}
-
-var errNoInit = errors.New("call mapreduce.Init, with every job, at the top of main or TestMain: " +
-	"that is where this program becomes a job's master and workers")
-
-func checkInit() error {
-	registry.Lock()
-	defer registry.Unlock()
-	if registry.jobs == nil {
-		return errNoInit
-	}
-	return nil
-}
-
-// registered returns a job's program, if that is the one that workers will find by its name.
-func registered(job Job) (program.Program, error) {
-	name := job.program().Name()
-	registry.Lock()
-	known := registry.jobs[name]
-	registry.Unlock()
-	if known != nil && known != job {
-		return nil, fmt.Errorf("job %q is not the one of that name that was passed to mapreduce.Init, which workers would run: "+
-			"define the job once, and give it parameters for what differs", name)
-	}
-	return findProgram(name)
-}
-
-func findProgram(name string) (program.Program, error) {
-	registry.Lock()
-	defer registry.Unlock()
-	if job, ok := registry.jobs[name]; ok {
-		return job.program(), nil
-	}
-	return nil, fmt.Errorf("job %q is unknown to workers: pass it to mapreduce.Init", name)
-}
 
 // Main is the whole of main for a program with one job. It takes the standard
 // flags and the arguments IN... OUT, runs the job and exits.
@@ -144,7 +75,7 @@ func parseCommandLine(name, usage string, args []string, more ...func(*Options, 
 	})
 	flags.AddFlagSet(own)
 	flags.Usage = func() { fmt.Printf("Usage: %s [flags] %s\n\nFlags:\n%s", name, usage, flags.FlagUsages()) }
-	if err := flags.Parse(NormalizeArgs(flags, args)); err != nil {
+	if err := flags.Parse(dashes.Double(flags, args)); err != nil {
 		return options, nil, err
 	}
 

@@ -14,8 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/bobbin/bobbin/internal/webui"
 	"github.com/bobbin/bobbin/mapreduce/internal/progress"
 	"github.com/bobbin/bobbin/mrappmaster/history"
@@ -26,11 +24,6 @@ import (
 
 // reviewTimeout bounds the reading of a job's journal, which goes on after Ctrl-C.
 const reviewTimeout = 30 * time.Second
-
-// AddReportFlag defines --report, which is one of the flags of [Options.AddJobFlags].
-func (o *Options) AddReportFlag(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Report, "report", o.Report, "write the job's page, with its timeline and counters, to `FILE.html`")
-}
 
 // review tells the user what cost an ended job time, and adds the job to the report.
 // Neither can fail the job: a report that is incomplete fails [Session.Close].

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bobbin/bobbin/cmd/bobbin/internal/fsshell"
 	"github.com/bobbin/bobbin/hdfsclient"
+	"github.com/bobbin/bobbin/internal/dashes"
 	mr "github.com/bobbin/bobbin/mapreduce"
 )
 
@@ -28,7 +29,7 @@ func fsCommand(options *mr.Options) *cobra.Command {
 			if len(args) > 0 && slices.Contains([]string{"-h", "-help", "--help", "-usage"}, args[0]) {
 				return cmd.Help()
 			}
-			if err := flags.Parse(mr.NormalizeArgs(flags, general)); err != nil {
+			if err := flags.Parse(dashes.Double(flags, general)); err != nil {
 				fmt.Fprintf(os.Stderr, "%s: %v\n", cmd.CommandPath(), err)
 				return exitStatus(fsshell.StatusUsage)
 			}

@@ -9,14 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin/bobbin/cmd/bobbin/internal/confdoc"
-	mr "github.com/bobbin/bobbin/mapreduce"
+	"github.com/bobbin/bobbin/internal/dashes"
 )
 
 // execute runs a command that needs no cluster.
 func execute(args ...string) (string, error) {
 	var out strings.Builder
 	root := rootCommand()
-	root.SetArgs(mr.NormalizeArgs(allFlags(root), args))
+	root.SetArgs(dashes.Double(allFlags(root), args))
 	root.SetOut(&out)
 	root.SetErr(&out)
 	err := root.Execute()

@@ -53,7 +53,7 @@ func jobCommand(options *mr.Options) *cobra.Command {
 	asJSON := flags.Bool("json", false, "print JSON")
 	format := flags.String("format", "human", "`human` or json, as Hadoop's -history spells --json")
 	outfile := flags.String("outfile", "", "write to `FILE`, and not to standard output")
-	options.AddReportFlag(flags)
+	flags.StringVar(&options.Report, "report", "", "write the job's page, with its timeline and counters, to `FILE.html`")
 	var chosen []jobVerb
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		for _, verb := range jobVerbs {

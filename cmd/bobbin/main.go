@@ -19,6 +19,7 @@ import (
 	"github.com/bobbin/bobbin/examples/terasort"
 	"github.com/bobbin/bobbin/examples/wordcount"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/dashes"
 	"github.com/bobbin/bobbin/internal/interrupt"
 	"github.com/bobbin/bobbin/internal/token"
 	mr "github.com/bobbin/bobbin/mapreduce"
@@ -38,7 +39,7 @@ func main() {
 	ctx := interrupt.Context()
 	root := rootCommand()
 	if cmd, _, _ := root.Find(os.Args[1:]); !cmd.DisableFlagParsing {
-		root.SetArgs(mr.NormalizeArgs(allFlags(root), os.Args[1:]))
+		root.SetArgs(dashes.Double(allFlags(root), os.Args[1:]))
 	}
 	parsed := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	mr "github.com/bobbin/bobbin/mapreduce"
+	"github.com/bobbin/bobbin/internal/dashes"
 )
 
 func TestRowsTakeHadoopsSuffixes(t *testing.T) {
@@ -25,7 +25,7 @@ func TestRowsTakeHadoopsSuffixes(t *testing.T) {
 func TestSingleDashFlagsReachTheirCommand(t *testing.T) {
 	root := rootCommand()
 	line := "-fs hdfs://nn -D a=b sleep -m 3 -mt 5 -rt=7 -r2"
-	cmd, args, err := root.Find(mr.NormalizeArgs(allFlags(root), strings.Fields(line)))
+	cmd, args, err := root.Find(dashes.Double(allFlags(root), strings.Fields(line)))
 	require.NoError(t, err)
 	require.NoError(t, cmd.ParseFlags(args))
 	for name, want := range map[string]string{"fs": "hdfs://nn", "maps": "3", "reduces": "2", "mt": "5", "rt": "7"} {

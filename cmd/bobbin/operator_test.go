@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/dashes"
 	"github.com/bobbin/bobbin/internal/keys"
-	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/nm"
 	"github.com/bobbin/bobbin/rm/client"
@@ -47,7 +47,7 @@ func operatorOf(t *testing.T, cfg *conf.Config) operator {
 func (o operator) try(line string) (string, error) {
 	var out strings.Builder
 	root := rootCommand()
-	root.SetArgs(mr.NormalizeArgs(allFlags(root), append(strings.Fields(line), "--conf-dir", o.ConfDir())))
+	root.SetArgs(dashes.Double(allFlags(root), append(strings.Fields(line), "--conf-dir", o.ConfDir())))
 	root.SetOut(&out)
 	root.SetErr(&out)
 	err := root.ExecuteContext(o.t.Context())

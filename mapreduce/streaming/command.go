@@ -12,10 +12,11 @@ import (
 
 	"github.com/bobbin/bobbin/internal/interrupt"
 	mr "github.com/bobbin/bobbin/mapreduce"
+	"github.com/bobbin/bobbin/mapreduce/internal/program"
 )
 
 // Job runs every Streaming job. A program that calls [Main] must pass it to [mr.Init].
-var Job = mr.FromProgram(job{})
+var Job mr.Job = program.NewHandle(job{})
 
 // Hadoop's exit codes.
 const (

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/dashes"
 	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mapreduce/internal/engine"
 	"github.com/bobbin/bobbin/mapreduce/internal/submit"
@@ -140,7 +141,7 @@ func (l *commandLine) parse(args []string) error {
 		}
 		return nil
 	}
-	err := l.flags.ParseAll(mr.NormalizeArgs(l.flags, args), func(flag *pflag.Flag, value string) error {
+	err := l.flags.ParseAll(dashes.Double(l.flags, args), func(flag *pflag.Flag, value string) error {
 		if err := takeWords(); err != nil {
 			return err
 		}

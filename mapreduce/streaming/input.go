@@ -37,7 +37,7 @@ var inputFormats = map[string]input{
 	"NLineInputFormat":              {read: withOffsets(format.PlainLines), cut: byLines, offsets: true},
 	"KeyValueTextInputFormat":       {read: format.KeyValueLines, cut: byGoal(format.LinesDivisible)},
 	"StreamInputFormat":             {read: format.KeyValueLines, cut: byGoal(format.LinesDivisible)},
-	"SequenceFileAsTextInputFormat": {read: format.SequenceAsText, cut: byGoal(always), stored: true},
+	"SequenceFileAsTextInputFormat": {read: sequenceAsText, cut: byGoal(always), stored: true},
 	"SequenceFileInputFormat":       {read: sequenceRecords, cut: byGoal(always), stored: true},
 	"AutoInputFormat":               {read: textOrSequence, cut: byGoal(format.LinesDivisible)},
 }
@@ -125,28 +125,18 @@ func withOffsets(lines func(*format.File, func([]byte) error) error) func(*forma
 	}
 }
 
-// sequenceRecords differs from format.SequenceAsText in that a BytesWritable is its bytes, and not their hex.
+func sequenceAsText(file *format.File, out emit) error {
+	return format.SequenceAsText(file, seqfile.Printer, out)
+}
+
+// sequenceRecords differs from sequenceAsText in that a BytesWritable is its bytes, and not their hex.
 func sequenceRecords(file *format.File, out emit) error {
-	printer := func(class string) (func(dst, stored []byte) ([]byte, error), error) {
+	return format.SequenceAsText(file, func(class string) (format.Printer, error) {
 		if contents := seqfile.Contents(class); contents != nil {
 			return func(_, stored []byte) ([]byte, error) { return contents(stored) }, nil
 		}
 		return seqfile.Printer(class)
-	}
-	return format.Sequence(file, func(header *seqfile.Header) (emit, error) {
-		printKey, keyErr := printer(header.KeyClass)
-		printValue, valueErr := printer(header.ValueClass)
-		var key, value []byte
-		return func(storedKey, storedValue []byte) (err error) {
-			if key, err = printKey(key[:0], storedKey); err == nil {
-				value, err = printValue(value[:0], storedValue)
-			}
-			if err != nil {
-				return file.Malformed(err)
-			}
-			return out(key, value)
-		}, errors.Join(keyErr, valueErr)
-	})
+	}, out)
 }
 
 func textOrSequence(file *format.File, out emit) error {

@@ -20,7 +20,7 @@ const maxDepth = 10_000
 // builder makes the coders of one Codec.
 type builder struct {
 	building map[usedType]*coder // the types being built, for those that contain themselves
-	strings  *stringArena
+	strings  *StringArena
 	// repeated is set inside slices, arrays, maps and pointers, where one coder
 	// may decode several values that must all stay valid.
 	repeated bool
@@ -32,7 +32,7 @@ type usedType struct {
 	repeated bool
 }
 
-func newBuilder() builder { return builder{building: map[usedType]*coder{}, strings: new(stringArena)} }
+func newBuilder() builder { return builder{building: map[usedType]*coder{}, strings: new(StringArena)} }
 
 func (b builder) build(t reflect.Type, use Use) (coder, error) {
 	if use.Descending {
@@ -56,7 +56,7 @@ func (b builder) byKind(t reflect.Type, use Use) (coder, error) {
 	if isTime(t) {
 		return timeCoder(use), nil
 	}
-	if marshalsItself(t) {
+	if MarshalsItself(t) {
 		return b.marshalerCoder(t, use), nil
 	}
 	if c, ok := numberCoder(t.Kind(), use); ok {
@@ -94,7 +94,7 @@ func (b builder) byKind(t reflect.Type, use Use) (coder, error) {
 
 func isTime(t reflect.Type) bool { return t.ConvertibleTo(reflect.TypeFor[time.Time]()) }
 
-func isByte(t reflect.Type) bool { return t.Kind() == reflect.Uint8 && !marshalsItself(t) }
+func isByte(t reflect.Type) bool { return t.Kind() == reflect.Uint8 && !MarshalsItself(t) }
 
 // recursive calls a coder that is not yet complete.
 func recursive(t reflect.Type, c *coder) coder {

@@ -94,7 +94,7 @@ const maxEmptyItems = 1 << 20
 // leastSize is a lower bound on the size of a type's encoding within a slice or map.
 func leastSize(t reflect.Type) (size int) {
 	switch {
-	case isTime(t) || marshalsItself(t):
+	case isTime(t) || MarshalsItself(t):
 	case t.Kind() == reflect.Array:
 		return t.Len() * leastSize(t.Elem())
 	case t.Kind() == reflect.Struct:

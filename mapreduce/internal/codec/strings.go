@@ -2,8 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"encoding"
-	"reflect"
 	"unsafe"
 )
 
@@ -87,20 +85,21 @@ func (b builder) stringCoder(use Use) coder {
 		append: func(dst []byte, p unsafe.Pointer) []byte { return f.append(dst, Bytes((*string)(p))) },
 		read: func(src []byte, p unsafe.Pointer) []byte {
 			text, rest := f.read(src)
-			*(*string)(p) = b.strings.copy(text)
+			*(*string)(p) = b.strings.Copy(text)
 			return rest
 		},
 		raw: use.Last,
 	}
 }
 
-// stringArena makes strings out of shared chunks, at one allocation for many.
-// A chunk is small, since one kept string keeps all of it.
-type stringArena struct{ chunk []byte }
+// StringArena makes strings out of shared chunks, at one allocation for many.
+// A chunk is small, since one kept string keeps all of it. It is for one goroutine.
+type StringArena struct{ chunk []byte }
 
 const arenaChunk = 1 << 10
 
-func (a *stringArena) copy(text []byte) string {
+// Copy returns text as a string.
+func (a *StringArena) Copy(text []byte) string {
 	if len(text) == 0 || len(text) > arenaChunk/4 {
 		return string(text)
 	}
@@ -116,50 +115,6 @@ func fixedBytes(size int) coder {
 		append: func(dst []byte, p unsafe.Pointer) []byte { return append(dst, unsafe.Slice((*byte)(p), size)...) },
 		read: func(src []byte, p unsafe.Pointer) []byte {
 			return src[copy(unsafe.Slice((*byte)(p), size), src[:size]):]
-		},
-	}
-}
-
-type marshaler interface {
-	encoding.BinaryMarshaler
-	encoding.BinaryUnmarshaler
-}
-
-// marshalsItself is false for a struct that embeds such a type beside other
-// fields: the promoted methods would drop those.
-func marshalsItself(t reflect.Type) bool {
-	return ownsMethods(t, reflect.TypeFor[marshaler]())
-}
-
-func ownsMethods(t, methods reflect.Type) bool {
-	if t.Kind() == reflect.Struct && t.NumField() > 1 {
-		for field := range t.Fields() {
-			if field.Anonymous && (field.Type.Implements(methods) || reflect.PointerTo(field.Type).Implements(methods)) {
-				return false
-			}
-		}
-	}
-	return reflect.PointerTo(t).Implements(methods)
-}
-
-func (b builder) marshalerCoder(t reflect.Type, use Use) coder {
-	f := b.framing(use)
-	return coder{
-		append: func(dst []byte, p unsafe.Pointer) []byte {
-			encoded, err := reflect.NewAt(t, p).Interface().(marshaler).MarshalBinary()
-			if err != nil {
-				fail("encoding a %v: %w", t, err)
-			}
-			return f.append(dst, encoded)
-		},
-		read: func(src []byte, p unsafe.Pointer) []byte {
-			encoded, rest := f.read(src)
-			value := reflect.NewAt(t, p)
-			value.Elem().SetZero()
-			if err := value.Interface().(marshaler).UnmarshalBinary(encoded); err != nil {
-				fail("decoding a %v: %w", t, err)
-			}
-			return rest
 		},
 	}
 }

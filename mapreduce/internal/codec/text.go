@@ -43,11 +43,11 @@ func printerFor(t reflect.Type, separator string) printer {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return printTime
-	case t.Kind() == reflect.Pointer && (ownsMethods(t.Elem(), textMarshaler) || ownsMethods(t.Elem(), stringer)):
+	case t.Kind() == reflect.Pointer && (OwnsMethods(t.Elem(), textMarshaler) || OwnsMethods(t.Elem(), stringer)):
 		return pointerPrinter(printerFor(t.Elem(), separator))
-	case ownsMethods(t, textMarshaler):
+	case OwnsMethods(t, textMarshaler):
 		return printWith(t, func(v any) ([]byte, error) { return v.(encoding.TextMarshaler).MarshalText() })
-	case ownsMethods(t, stringer):
+	case OwnsMethods(t, stringer):
 		return printWith(t, func(v any) ([]byte, error) { return []byte(v.(fmt.Stringer).String()), nil })
 	case t.Kind() == reflect.String, t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return func(dst []byte, p unsafe.Pointer) []byte { return append(dst, *(*string)(p)...) }
@@ -84,14 +84,16 @@ func printerFor(t reflect.Type, separator string) printer {
 	case reflect.Struct:
 		return structPrinter(t, separator)
 	default:
-		if field := hiddenFromJSON(t, map[reflect.Type]bool{}); field != "" {
+		if field := HiddenFromJSON(t); field != "" {
 			fail("a %v is written as JSON, which would leave out %s: export it, or tag it `json:\"-\"`", t, field)
 		}
 		return printWith(t, json.Marshal)
 	}
 }
 
-// hiddenFromJSON names an unexported field within t, if there is one that JSON would drop unasked.
+// HiddenFromJSON names an unexported field within t, if there is one that JSON would drop unasked.
+func HiddenFromJSON(t reflect.Type) string { return hiddenFromJSON(t, map[reflect.Type]bool{}) }
+
 func hiddenFromJSON(t reflect.Type, seen map[reflect.Type]bool) string {
 	if pointer := reflect.PointerTo(t); seen[t] || pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(textMarshaler) {
 		return ""
@@ -152,9 +154,13 @@ func printUint[N uint | uint8 | uint16 | uint32 | uint64](dst []byte, p unsafe.P
 	return strconv.AppendUint(dst, uint64(*(*N)(p)), 10)
 }
 
-// printFloat writes the fewest digits that read back exactly, with an exponent only at the extremes.
 func printFloat[F float32 | float64](dst []byte, p unsafe.Pointer) []byte {
-	f, format := float64(*(*F)(p)), byte('f')
+	return AppendFloat(dst, *(*F)(p))
+}
+
+// AppendFloat writes the fewest digits that read back exactly, with an exponent only at the extremes.
+func AppendFloat[F float32 | float64](dst []byte, value F) []byte {
+	f, format := float64(value), byte('f')
 	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
 		format = 'e'
 	}

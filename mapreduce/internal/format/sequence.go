@@ -55,11 +55,14 @@ func Sequence(file *File, start func(*seqfile.Header) (each func(key, value []by
 	}
 }
 
-// SequenceAsText yields a SequenceFile's keys and values as Java prints them.
-func SequenceAsText(file *File, each func(key, value []byte) error) error {
+// Printer appends the text of a key or value that is stored as some class.
+type Printer = func(dst, stored []byte) ([]byte, error)
+
+// SequenceAsText yields a SequenceFile's keys and values as text, such as that of seqfile.Printer.
+func SequenceAsText(file *File, printerOf func(class string) (Printer, error), each func(key, value []byte) error) error {
 	return Sequence(file, func(header *seqfile.Header) (func(key, value []byte) error, error) {
-		printKey, keyErr := seqfile.Printer(header.KeyClass)
-		printValue, valueErr := seqfile.Printer(header.ValueClass)
+		printKey, keyErr := printerOf(header.KeyClass)
+		printValue, valueErr := printerOf(header.ValueClass)
 		var keyText, valueText []byte
 		return func(key, value []byte) error {
 			keyText, keyErr = printKey(keyText[:0], key)

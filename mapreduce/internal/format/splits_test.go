@@ -210,7 +210,7 @@ func TestEachMapGetsNLines(t *testing.T) {
 }
 
 func sequenceValues(file *File, each func([]byte) error) error {
-	return SequenceAsText(file, func(_, value []byte) error { return each(value) })
+	return SequenceAsText(file, seqfile.Printer, func(_, value []byte) error { return each(value) })
 }
 
 func sequenceOf(t *testing.T, codec *compression.Codec, blocks bool, interval int, values []string) string {
