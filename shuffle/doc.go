@@ -9,6 +9,8 @@
 //
 // The service speaks the protocol of Hadoop's ShuffleHandler and never looks
 // inside a segment, so it serves Java's maps as well, and Apache's serves ours.
+// What it has sent it drops from the page cache.
+//
 // The fetcher checks every block as it arrives and keeps it compressed: a fault
 // is found while it can still be blamed on a map, and before any record is reduced.
 // Output on the reducer's own node is checked alike, and then read where it lies.

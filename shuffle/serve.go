@@ -84,7 +84,7 @@ func (s *service) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.FormatInt(length, 10))
-	if err := send(w, segments); err != nil {
+	if err := s.send(w, segments); err != nil {
 		// Java's reducers hang up whenever they are short of memory. The short body closes the connection.
 		s.log.Debug("map output was not sent whole", "job", req.job, "to", r.RemoteAddr, "error", err)
 	}
@@ -116,26 +116,31 @@ func (j servedJob) locate(attempt ids.TaskAttempt, reducer int) (s segment, err 
 var sendBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 2*smallSegment) }}
 
 // send gathers small segments into few writes, and has the kernel copy the others from their files to the socket.
-func send(w http.ResponseWriter, segments []segment) error {
+func (s *service) send(w http.ResponseWriter, segments []segment) error {
 	buffer := sendBuffers.Get().(*bufio.Writer)
 	defer sendBuffers.Put(buffer)
 	defer buffer.Reset(nil)
 	buffer.Reset(impatientWriter{w})
-	for _, s := range segments {
-		if err := s.send(w, buffer); err != nil {
+	for _, segment := range segments {
+		if err := segment.send(w, buffer, s.evictor); err != nil {
 			return err
 		}
 	}
 	return buffer.Flush()
 }
 
-func (s segment) send(w http.ResponseWriter, buffer *bufio.Writer) (err error) {
+func (s segment) send(w http.ResponseWriter, buffer *bufio.Writer, evictor *evictor) (err error) {
 	file, small := s.output.data, s.Stored < smallSegment
 	if !s.kept || !small { // sendfile moves the file's offset, so it cannot share one
 		if file, err = userdir.Open(s.output.appDir, s.output.name); err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() {
+			if err != nil { // it will be asked for again
+				s.Extent = Extent{}
+			}
+			evictor.close(file, s.Extent)
+		}()
 	}
 	_, _ = buffer.Write(s.header) // it keeps its error
 	if small {

@@ -35,6 +35,7 @@ type service struct {
 
 	refusals ports.Throttle
 	room     *semaphore.Weighted // for all jobs' kept outputs
+	evictor  *evictor
 
 	mu   sync.RWMutex
 	jobs map[ids.Job]servedJob
@@ -53,6 +54,7 @@ func Start(node auxservice.Node) (auxservice.Service, error) {
 		return nil, fmt.Errorf("shuffle service (%s): %w", keys.ShufflePort.Name, err)
 	}
 	s := &service{port: listener.Addr().(*net.TCPAddr).Port, log: node.Log, room: newRoom(), jobs: map[ids.Job]servedJob{}}
+	s.evictor = newEvictor(node.Conf)
 	for _, app := range node.Recovered {
 		if err := s.AddApplication(app); err != nil {
 			s.log.Warn("cannot serve an application's map output again", "application", app.ID, "error", err)

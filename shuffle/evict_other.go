@@ -1,0 +1,7 @@
+//go:build !linux
+
+package shuffle
+
+import "os"
+
+func evict(*os.File, Extent) {}
