@@ -6,9 +6,9 @@
 // client and the committer into events, and carries out the effects. One mutex
 // guards the core, and nothing that can block is done while it is held.
 //
-// Package task is the contract with the code that handles records, worker is
-// the other end in a worker process, jobclient the other end in the client,
-// and journal is what outlives them all.
+// Package task is the contract with the code that handles records, jobclient is
+// the other end in the client, and journal is what outlives them all. [RunWorker]
+// is the other end in a worker process.
 //
 // A master that dies leaves the job to the next. That one fences it, and
 // keeps its plan and its finished tasks, or completes the commit or abort that it

@@ -15,9 +15,9 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/taskapi"
+	"github.com/bobbin/bobbin/mrappmaster/internal/worker"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
 	"github.com/bobbin/bobbin/mrappmaster/task"
-	"github.com/bobbin/bobbin/mrappmaster/worker"
 	"github.com/bobbin/bobbin/rm/client"
 )
 

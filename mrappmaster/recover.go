@@ -55,12 +55,3 @@ func (m *master) resume(past *core.Past) {
 	maps, reduces := m.job.Progress()
 	m.Log.Info("kept the tasks that earlier masters had finished", "maps", maps.Done, "reducers", reduces.Done)
 }
-
-// replaced reports whether the committer's error comes of a later master's taking over. If so, this one gives up.
-func (m *master) replaced(err error) bool {
-	if err == nil || !m.journal.Fenced(m.ctx) {
-		return false
-	}
-	m.giveUp(journal.ErrFenced)
-	return true
-}

@@ -3,6 +3,7 @@ package mrappmaster
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strconv"
@@ -12,7 +13,9 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
+	"github.com/bobbin/bobbin/internal/thrift/taskapi"
 	"github.com/bobbin/bobbin/internal/token"
+	"github.com/bobbin/bobbin/mrappmaster/internal/worker"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 	"github.com/bobbin/bobbin/rm/client"
 )
@@ -26,7 +29,7 @@ type Options struct {
 	Dir       hdfsclient.Path
 	Planner   task.Planner
 	Committer task.Committer
-	// Worker starts a process that calls worker.Run. The master adds what that needs to find it.
+	// Worker starts a process that calls [RunWorker]. The master adds what that needs to find it.
 	Worker client.LaunchSpec
 }
 
@@ -52,6 +55,22 @@ func Run(ctx context.Context, options Options) error {
 	return run(ctx, options, self, func(ctx context.Context, port int) (resourceManager, error) {
 		return client.Register(ctx, options.Conf, client.Registration{Host: self.host, Port: port})
 	})
+}
+
+// RunWorker has runner run the attempts that this container's master orders. It returns nil when the worker
+// is let go, and an error when the master is gone. Attempts may still be running, so the process should then exit.
+func RunWorker(ctx context.Context, c *conf.Config, runner task.Runner) error {
+	credentials, err := token.ReadFile(os.Getenv(token.FileVariable))
+	if err != nil {
+		return fmt.Errorf("reading the worker's credentials: %w", err)
+	}
+	return worker.Serve(ctx, worker.Master{
+		Address:   os.Getenv(taskapi.AddressEnv),
+		Container: os.Getenv("CONTAINER_ID"),
+		Key:       credentials.Secrets[taskapi.KeyName],
+		Timeout:   masterTimeout.Get(c),
+		Logs:      []io.Writer{os.Stdout, os.Stderr},
+	}, runner)
 }
 
 // identity is who and where a master is.

@@ -34,6 +34,8 @@ var (
 		"How many of a job's attempts must fail on a host for the job to blacklist it.")
 	blacklistPercent = conf.Int("yarn.app.mapreduce.am.job.node-blacklisting.ignore-threshold-node-percent", 33,
 		"The percentage of the nodes at which a job's blacklist stops growing.")
+	masterTimeout = conf.Duration("bobbin.worker.master-timeout", time.Minute, time.Millisecond,
+		"How long a worker waits for its master's answer before it takes the master for dead, and ends.")
 )
 
 func settingsOf(c *conf.Config, master ids.AppAttempt) core.Settings {

@@ -12,7 +12,6 @@ import (
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/bobbin"
 	"github.com/bobbin/bobbin/integration/hadoop"
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/rmweb"
@@ -69,7 +68,7 @@ func view(c *bobbin.Cluster, name string, items int64, next func() command) *ent
 	return &entry{
 		name: name, daemons: c.ResourceManagers,
 		prepare: func(context.Context) error {
-			cfg, err := ownersConf(c)
+			cfg, err := c.Conf()
 			if err == nil {
 				web = rmweb.AsUser(cfg)
 			}
@@ -94,19 +93,9 @@ func view(c *bobbin.Cluster, name string, items int64, next func() command) *ent
 	}
 }
 
-func ownersConf(c *bobbin.Cluster) (*conf.Config, error) {
-	cfg, err := conf.Load(c.ConfDir)
-	for _, pair := range c.Env {
-		if file, ok := strings.CutPrefix(pair, token.FileVariable+"="); ok && err == nil {
-			keys.TokenFile.Set(cfg, file)
-		}
-	}
-	return cfg, err
-}
-
 // crowd gives a cluster so many made-up nodes, waiting applications and past jobs. It returns what names one NODE and one APP.
 func (l *lab) crowd(ctx context.Context, c *bobbin.Cluster, n int64) (*strings.Replacer, error) {
-	cfg, err := ownersConf(c)
+	cfg, err := c.Conf()
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,9 @@ import (
 	"time"
 
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/internal/token"
 )
 
 // Build compiles the command into dir. Pass it to [hadoop.Main] or [hadoop.EnterSandbox], as it may need the network.
@@ -58,6 +61,17 @@ func NewCLI() (CLI, error) {
 func (c CLI) With(env ...string) CLI {
 	c.Env = slices.Concat(c.Env, env)
 	return c
+}
+
+// Conf returns the command's configuration and token, for a client in this process.
+func (c CLI) Conf() (*conf.Config, error) {
+	cfg, err := conf.Load(c.ConfDir)
+	for _, pair := range c.Env {
+		if file, ok := strings.CutPrefix(pair, token.FileVariable+"="); ok && err == nil {
+			keys.TokenFile.Set(cfg, file)
+		}
+	}
+	return cfg, err
 }
 
 // Command prepares a run. The end of ctx interrupts it, as Ctrl-C would.

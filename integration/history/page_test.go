@@ -21,7 +21,6 @@ import (
 // One job is watched from its start to its end, and steered meanwhile with Hadoop's commands.
 func TestSkewedJob(t *testing.T) {
 	alice, gate := userOf(t, cluster.Get(t), owner), filepath.Join(t.TempDir(), "gate")
-	began := time.Now()
 	client, id := alice.submit(alice.streaming(skewed(), `keys=$(cut -f1 | uniq -c)
 case $keys in *img*) echo reporter:status:at the gate >&2; until [ -e `+gate+` ]; do sleep 0.1; done; esac
 echo "$keys"`, "-numReduceTasks", "3", "-D", "mapreduce.reduce.speculative=false", "-D", "db.password=hunter2")...)
@@ -56,7 +55,12 @@ echo "$keys"`, "-numReduceTasks", "3", "-D", "mapreduce.reduce.speculative=false
 	b.WaitText(".trouble", "it was failed by the job's owner")
 	held("_2")
 	b.WaitText("tr", "at the gate")
-	time.Sleep(history.LeastCost + time.Since(began)/4) // the skew's cost
+	require.NoError(t, client.Await(alice.patiently(), "the skew to cost enough for a hint", func() bool {
+		var page history.Page
+		require.NoError(t, json.Unmarshal([]byte(alice.run("job", "-history", id, "--json")), &page))
+		held, slowest := page.Attempts[len(page.Attempts)-1], time.Duration(page.Reduces.Spreads[0].Quantiles[5])*time.Millisecond
+		return held.Fetched > 0 && page.Until.Since(held.Fetched)-slowest > max(history.LeastCost, page.Until.Since(page.Submitted)/5)
+	}))
 	require.NoError(t, os.WriteFile(gate, nil, 0o600))
 
 	const finding = "The key “" + markup + "” has 9"

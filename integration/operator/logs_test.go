@@ -16,6 +16,7 @@ import (
 
 	"github.com/bobbin/bobbin/integration/bobbin"
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/rmweb"
 )
 
 func localLogs(t *testing.T, c *bobbin.Cluster, number, pattern string) []string {
@@ -26,6 +27,18 @@ func localLogs(t *testing.T, c *bobbin.Cluster, number, pattern string) []string
 
 func awaitUpload(t *testing.T, c *bobbin.Cluster, number string) {
 	require.Eventually(t, func() bool { return len(localLogs(t, c, number, "*")) == 0 }, patience, tick, "the logs are still on the nodes")
+}
+
+// mastersLog leaves it to the ResourceManager to find the container's node.
+func (u user) mastersLog(number string) string {
+	cfg, err := u.Conf()
+	require.NoError(u.t, err)
+	response, err := rmweb.AsUser(cfg).Get(u.t.Context(), fmt.Sprintf("/api/logs/application_%s/container_%[1]s_01_000001/stderr", number))
+	require.NoError(u.t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(u.t, err)
+	return string(text)
 }
 
 func TestLogsOfAFinishedJobComeFromHDFSByAttempt(t *testing.T) {
@@ -65,6 +78,9 @@ func TestLogsOfAFinishedJobComeFromHDFSByAttempt(t *testing.T) {
 		require.NoError(t, err, string(out))
 		assert.Equal(t, 30, strings.Count(string(out), "saw line"))
 	})
+	t.Run("over HTTP, with no node named", func(t *testing.T) {
+		assert.Contains(t, ann.mastersLog(number), "the job has ended")
+	})
 	t.Run("not by another user", func(t *testing.T) {
 		bob := newUser(t, c, "bob", "")
 		_, err := bob.Run(t.Context(), "logs", "job_"+number)
@@ -100,6 +116,8 @@ func TestFollowSeesARunningTaskAndEndsWithTheJob(t *testing.T) {
 		line, err = lines.ReadString('\n')
 		require.NoError(t, err)
 	}
+
+	dan.mastersLog(number) // from its node, as there is no archive yet
 
 	assert.Eventually(t, func() bool {
 		for _, log := range localLogs(t, c, number, "*/stderr") {

@@ -12,14 +12,14 @@ import (
 	"github.com/bobbin/bobbin/rm/client"
 )
 
-// ErrNoMaster means that a report names no master: the job has not begun, or has ended.
-var ErrNoMaster = errors.New("the job has no running master")
+// errNoMaster means that a report names no master: the job has not begun, or has ended.
+var errNoMaster = errors.New("the job has no running master")
 
 // callMaster makes one call to the master that a report names.
 func (j Job) callMaster(ctx context.Context, report client.Report, call func(context.Context, *jobapi.JobClient) error) error {
 	address := masterAddress(report)
 	if address == "" {
-		return ErrNoMaster
+		return errNoMaster
 	}
 	rpc := j.dial(address)
 	defer rpc.Close()

@@ -16,7 +16,6 @@ import (
 	"github.com/bobbin/bobbin/mapreduce/internal/program"
 	"github.com/bobbin/bobbin/mrappmaster"
 	"github.com/bobbin/bobbin/mrappmaster/task"
-	"github.com/bobbin/bobbin/mrappmaster/worker"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -120,7 +119,7 @@ func (p player) worker(ctx context.Context) error {
 		return err
 	}
 	local := conf.SplitList(os.Getenv("LOCAL_DIRS"))
-	return worker.Run(ctx, p.env.Conf, func(ctx context.Context, attempt *task.Attempt) (task.Result, error) {
+	return mrappmaster.RunWorker(ctx, p.env.Conf, func(ctx context.Context, attempt *task.Attempt) (task.Result, error) {
 		engine.FitProcess(p.env.Conf, attempt.MemoryMB)
 		dirs := program.Dirs{Output: p.output.AttemptDir(attempt.ID), Local: local}
 		leave := variables.enter(attempt)

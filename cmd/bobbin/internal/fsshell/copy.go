@@ -15,7 +15,7 @@ import (
 )
 
 // parallelCopies is how many files are copied at once, unless -t says.
-const parallelCopies = 8
+const parallelCopies = 16
 
 // split parts the operands into sources and a destination, which is the working directory if there is only one.
 func (c *call) split() (sources []string, destination string) {

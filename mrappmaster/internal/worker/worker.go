@@ -10,41 +10,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"time"
 
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/taskapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
-	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 const reportInterval = 200 * time.Millisecond
 
-var masterTimeout = conf.Duration("bobbin.worker.master-timeout", time.Minute, time.Millisecond,
-	"How long a worker waits for its master's answer before it takes the master for dead, and ends.")
-
 var errLetGo = errors.New("the master let this worker go")
-
-// Run serves the master that the container's environment names. It returns nil
-// when the worker is let go, and an error when the master is gone. It does not
-// wait for attempts that ignore their context, so the process should then exit.
-func Run(ctx context.Context, c *conf.Config, runner task.Runner) error {
-	credentials, err := token.ReadFile(os.Getenv(token.FileVariable))
-	if err != nil {
-		return fmt.Errorf("reading the worker's credentials: %w", err)
-	}
-	return Serve(ctx, Master{
-		Address:   os.Getenv(taskapi.AddressEnv),
-		Container: os.Getenv("CONTAINER_ID"),
-		Key:       credentials.Secrets[taskapi.KeyName],
-		Timeout:   masterTimeout.Get(c),
-		Logs:      []io.Writer{os.Stdout, os.Stderr},
-	}, runner)
-}
 
 // Master says how to reach a master, and as which container.
 type Master struct {
@@ -55,7 +32,7 @@ type Master struct {
 	Logs []io.Writer
 }
 
-// Serve is Run for a given master.
+// Serve returns nil when the worker is let go. It does not wait for attempts that ignore their context.
 func Serve(ctx context.Context, master Master, runner task.Runner) error {
 	rpc := thriftrpc.NewClient(thriftrpc.ClientOptions{Addr: master.Address, Identity: master.Container, Key: master.Key, Service: taskapi.Service})
 	defer rpc.Close()
