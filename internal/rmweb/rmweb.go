@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
@@ -96,6 +97,9 @@ func (c Client) request(ctx context.Context, method, path string) (*http.Respons
 				return response, nil
 			}
 			response.Body.Close()
+			if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // as Apache's errors are
+				err = fmt.Errorf("this needs Bobbin's ResourceManager, and %s is another: %w", address, err)
+			}
 			if response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusServiceUnavailable {
 				return nil, err
 			}
