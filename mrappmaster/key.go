@@ -24,13 +24,15 @@ func (k jobKey) shuffle() []byte { return k.derive("shuffle") }
 // worker returns a key that lets a worker speak only for its own container.
 func (k jobKey) worker(container ids.Container) []byte { return k.derive(container.String()) }
 
-// of is the thriftrpc.KeyFunc of the master's port.
-func (k jobKey) of(identity string) ([]byte, bool) {
+// of returns the one key by which an identity is admitted to the master's port, or none.
+func (k jobKey) of(identity string) [][]byte {
 	if identity == jobapi.Identity {
-		return k, true
+		return [][]byte{k}
 	}
-	container, err := ids.ParseContainer(identity)
-	return k.worker(container), err == nil
+	if container, err := ids.ParseContainer(identity); err == nil {
+		return [][]byte{k.worker(container)}
+	}
+	return nil
 }
 
 // storeKey leaves the key for the owner's later clients. The submitter has it already.

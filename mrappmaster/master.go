@@ -81,7 +81,7 @@ func newMaster(ctx context.Context, options Options, self identity, listener net
 	services := thrift.NewTMultiplexedProcessor()
 	services.RegisterProcessor(taskapi.Service, taskapi.NewTasksProcessor(taskService{m}))
 	services.RegisterProcessor(jobapi.Service, jobapi.NewJobProcessor(jobService{m}))
-	m.server = thriftrpc.Serve(listener, services, self.key.of, m.Log)
+	m.server = thriftrpc.Serve(listener, services, thriftrpc.ServerOptions{Keys: self.key.of, Log: m.Log})
 	return m
 }
 

@@ -149,7 +149,7 @@ func (r *rig) serveRM() {
 	listener := must(net.Listen("tcp", keys.RMTrackerAddress.Get(r.conf)))
 	keys.RMTrackerAddress.Set(r.conf, listener.Addr().String())
 	key := r.secret.Derive(nodeapi.KeyPurpose)
-	server := thriftrpc.Serve(listener, nodeapi.NewNodeTrackerProcessor(r.rm), func(string) ([]byte, bool) { return key, true }, nil)
+	server := thriftrpc.Serve(listener, nodeapi.NewNodeTrackerProcessor(r.rm), thriftrpc.ServerOptions{Keys: func(string) [][]byte { return [][]byte{key} }})
 	r.Cleanup(func() { _ = server.Close() })
 	r.server = server
 }

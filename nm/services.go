@@ -24,8 +24,8 @@ func (n *NodeManager) startServices(known map[string]auxservice.Start) error {
 			continue
 		}
 		service, err := start(auxservice.Node{
-			Conf: n.conf, BindHost: n.bindHost, Log: n.log.With("service", name), Recovered: n.recoveredFor(name),
-			ListenAgain: func(port int) (net.Listener, error) { return n.listenAt(name, port) },
+			Conf: n.conf, Log: n.log.With("service", name), Recovered: n.recoveredFor(name),
+			Listen: func(port int) (net.Listener, error) { return n.listenAt(name, port) },
 		})
 		if err != nil {
 			return fmt.Errorf("start the auxiliary service %s: %w", name, err)

@@ -19,7 +19,7 @@ func serveTracker(p port, tracker nodeapi.NodeTracker, admin adminapi.Admin, sta
 	services.RegisterDefault(nodeapi.NewNodeTrackerProcessor(tracker))
 	services.RegisterProcessor(adminapi.Service, adminapi.NewAdminProcessor(admin))
 	services.RegisterProcessor(nodeapi.RoleService, nodeapi.NewRoleProcessor(activeRole{state}))
-	return thriftrpc.ServeWith(p, services, options)
+	return thriftrpc.Serve(p, services, options)
 }
 
 // refuseTracker serves that port on a standby, which says only what it is.
@@ -29,7 +29,7 @@ func refuseTracker(p port, options thriftrpc.ServerOptions) io.Closer {
 	services.RegisterDefault(refuser{role})
 	services.RegisterProcessor(adminapi.Service, refuser{role})
 	services.RegisterProcessor(nodeapi.RoleService, role)
-	return thriftrpc.ServeWith(p, services, options)
+	return thriftrpc.Serve(p, services, options)
 }
 
 // activeRole implements nodeapi.Role for a term, which answers nothing once the store may be another's.

@@ -46,7 +46,8 @@ type node struct {
 func startNode(t *testing.T) node {
 	c := conf.New()
 	keys.ShufflePort.Set(c, 0)
-	service, err := Start(auxservice.Node{Conf: c, BindHost: "127.0.0.1", Log: slog.New(slog.DiscardHandler)})
+	onLoopback := func(port int) (net.Listener, error) { return net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)) }
+	service, err := Start(auxservice.Node{Conf: c, Listen: onLoopback, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, service.Close()) })
 	n := node{service, net.JoinHostPort("127.0.0.1", strconv.Itoa(int(binary.BigEndian.Uint32(service.Metadata())))), t.TempDir()}

@@ -30,7 +30,7 @@ func largeJob(maps int) *historytest.Story {
 			Worker: worker, From: max(free[worker], 2), Locality: journal.NodeLocal, Swapped: random.IntN(50) == 0,
 			Counters: map[counters.Name]int64{
 				counters.InputBytes: 128 << 20, counters.MapInputRecords: 1e6 + random.Int64N(3e5), counters.MapOutputRecords: 1e6, counters.MapOutputBytes: 1e8,
-				counters.MapMaterializedBytes: 4e7 + random.Int64N(1e7), counters.SpilledRecords: 1e6, counters.CPUMillis: 900, counters.BytesRead("hdfs"): 128 << 20,
+				counters.MapMaterializedBytes: 4e7 + random.Int64N(1e7), counters.SpilledRecords: 1e6, counters.CombineInputRecords: 900, counters.BytesRead("hdfs"): 128 << 20,
 			},
 		}
 		run.To = run.From + 3 + random.Float64()

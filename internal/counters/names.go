@@ -43,7 +43,6 @@ var (
 	SpilledRecords       = declare(TaskGroup, "SPILLED_RECORDS", "Spilled Records")
 	ShuffledMaps         = declare(TaskGroup, "SHUFFLED_MAPS", "Shuffled Maps ")
 	FailedShuffles       = declare(TaskGroup, "FAILED_SHUFFLE", "Failed Shuffles")
-	CPUMillis            = declare(TaskGroup, "CPU_MILLISECONDS", "CPU time spent (ms)")
 
 	InputBytes  = declare(InputGroup, "BYTES_READ", "Bytes Read")
 	OutputBytes = declare(OutputGroup, "BYTES_WRITTEN", "Bytes Written")

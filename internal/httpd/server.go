@@ -22,7 +22,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -122,7 +121,7 @@ func Adapt(h http.Handler) Handler {
 type Server struct {
 	options  Options
 	mux      *http.ServeMux
-	routes   []Route
+	patterns []string
 	sessions *sessions // nil unless browsers may sign in
 	inFlight inFlight
 	server   *http.Server
@@ -201,11 +200,6 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 // Handle adds a route for any user.
 func (s *Server) Handle(pattern string, h Handler) { s.Add(Route{Pattern: pattern}, h) }
 
-// HandleAdmin adds a route for administrators.
-func (s *Server) HandleAdmin(pattern string, h Handler) {
-	s.Add(Route{Pattern: pattern, Access: Admins}, h)
-}
-
 // HandlePublic adds a route that needs no token, and so must tell nothing of the cluster.
 func (s *Server) HandlePublic(pattern string, h Handler) {
 	s.Add(Route{Pattern: pattern, Access: Public}, h)
@@ -213,7 +207,7 @@ func (s *Server) HandlePublic(pattern string, h Handler) {
 
 // Add adds a route.
 func (s *Server) Add(route Route, h Handler) {
-	s.routes = append(s.routes, route)
+	s.patterns = append(s.patterns, route.Pattern)
 	s.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) {
 		err := s.serve(route, h, w, r)
 		if err == nil {
@@ -228,9 +222,6 @@ func (s *Server) Add(route Route, h Handler) {
 		writeError(w, err)
 	})
 }
-
-// Routes lists the routes, in the order in which they were added.
-func (s *Server) Routes() []Route { return slices.Clone(s.routes) }
 
 func (s *Server) serve(route Route, h Handler, w http.ResponseWriter, r *http.Request) error {
 	if !route.Local && s.options.Standby != nil {
@@ -311,11 +302,7 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (caller Ca
 
 // Start serves the listener's connections in the background. Close closes the listener.
 func (s *Server) Start(listener net.Listener) {
-	var patterns []string
-	for _, route := range s.routes {
-		patterns = append(patterns, route.Pattern)
-	}
-	ports.Announce(s.options.Log, listener.Addr(), patterns)
+	ports.Announce(s.options.Log, listener.Addr(), s.patterns)
 	s.serving.Go(func() {
 		if err := s.server.Serve(impatientListener{listener}); !errors.Is(err, http.ErrServerClosed) {
 			s.options.Log.Error("the HTTP port has stopped", "error", err)

@@ -42,7 +42,7 @@ func newRig(t *testing.T, options Options, prepare ...func(*Server)) *rig {
 	}
 	r.Server = New(options)
 	r.sessions.now = func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
-	r.HandleAdmin("GET /admin", sayOK)
+	r.Add(Route{Pattern: "GET /admin", Access: Admins}, sayOK)
 	for _, p := range prepare {
 		p(r.Server)
 	}

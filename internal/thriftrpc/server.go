@@ -52,21 +52,8 @@ type Server struct {
 	running   sync.WaitGroup
 }
 
-// KeyFunc is [ServerOptions.Keys] where an identity has one key.
-type KeyFunc func(identity string) (key []byte, ok bool)
-
-// Serve is ServeWith for keys that never change.
-func Serve(listener net.Listener, processor thrift.TProcessor, keyOf KeyFunc, log *slog.Logger) *Server {
-	return ServeWith(listener, processor, ServerOptions{Log: log, Keys: func(identity string) [][]byte {
-		if key, ok := keyOf(identity); ok {
-			return [][]byte{key}
-		}
-		return nil
-	}})
-}
-
-// ServeWith takes over listener and serves it in the background until Close.
-func ServeWith(listener net.Listener, processor thrift.TProcessor, options ServerOptions) *Server {
+// Serve takes over listener and serves it in the background until Close.
+func Serve(listener net.Listener, processor thrift.TProcessor, options ServerOptions) *Server {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if options.Refused == nil {
 		options.Refused = ports.LogRefusals(options.Log)

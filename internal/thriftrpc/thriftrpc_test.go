@@ -60,14 +60,19 @@ var echo = service{handle: func(ctx context.Context, arg text) text {
 	return text(Identity(ctx)) + ":" + arg
 }}
 
-func keys(identity string) ([]byte, bool) { return []byte("key of " + identity), identity != "nobody" }
+func keys(identity string) [][]byte {
+	if identity == "nobody" {
+		return nil
+	}
+	return keysOf(identity)
+}
 
 func keysOf(identity string) [][]byte { return [][]byte{[]byte("key of " + identity)} }
 
 func serve(t *testing.T, addr string, p thrift.TProcessor) *Server {
 	l, err := net.Listen("tcp", addr)
 	require.NoError(t, err)
-	s := Serve(l, p, keys, nil)
+	s := Serve(l, p, ServerOptions{Keys: keys})
 	t.Cleanup(func() { _ = s.Close() })
 	return s
 }
@@ -75,7 +80,7 @@ func serve(t *testing.T, addr string, p thrift.TProcessor) *Server {
 const anyPort = "127.0.0.1:0"
 
 func connect(t *testing.T, s *Server, identity string) *Client {
-	key, _ := keys(identity)
+	key := keysOf(identity)[0]
 	c := NewClient(ClientOptions{Addr: s.Addr().String(), Identity: identity, Key: key})
 	t.Cleanup(func() { _ = c.Close() })
 	return c
@@ -155,7 +160,7 @@ func TestOneKeyInCommonIsEnoughUntilTheServerDropsIt(t *testing.T) {
 	held.Store(&[][]byte{old})
 	listener, err := net.Listen("tcp", anyPort)
 	require.NoError(t, err)
-	s := ServeWith(listener, echo, ServerOptions{Keys: func(string) [][]byte { return *held.Load() }})
+	s := Serve(listener, echo, ServerOptions{Keys: func(string) [][]byte { return *held.Load() }})
 	defer s.Close()
 	behind, ahead := connect(t, s, "ann"), connect(t, s, "bob")
 	behind.opts.Keys = func() [][]byte { return [][]byte{old} }

@@ -66,7 +66,7 @@ func (s *submitted) startMaster() (*client.Master, *thriftrpc.Server) {
 	require.NoError(s, err)
 	services := thrift.NewTMultiplexedProcessor()
 	services.RegisterProcessor(jobapi.Service, jobapi.NewJobProcessor(playedMaster{s: s}))
-	server := thriftrpc.Serve(listener, services, func(string) ([]byte, bool) { return s.Key, true }, nil)
+	server := thriftrpc.Serve(listener, services, thriftrpc.ServerOptions{Keys: func(string) [][]byte { return [][]byte{s.Key} }})
 	s.Cleanup(func() { server.Close() })
 	report, err := s.RM.Report(s.ctx, s.ID.App())
 	require.NoError(s, err)

@@ -10,7 +10,6 @@ package auxservice
 import (
 	"log/slog"
 	"net"
-	"strconv"
 
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
@@ -21,22 +20,13 @@ type Start func(node Node) (Service, error)
 
 // Node is what a service knows of its NodeManager.
 type Node struct {
-	Conf     *conf.Config
-	BindHost string // the address to listen on
-	Log      *slog.Logger
+	Conf *conf.Config
+	Log  *slog.Logger
 	// Recovered are the applications that the service had when the node last ran.
 	// It should take them back before it answers anyone.
 	Recovered []Application
-	// ListenAgain, if it is set, is how a node that remembers its ports does the work of Listen.
-	ListenAgain func(port int) (net.Listener, error)
-}
-
-// Listen opens the service's port. Port 0 means the one that it had when the node last ran, or else any.
-func (n Node) Listen(port int) (net.Listener, error) {
-	if n.ListenAgain != nil {
-		return n.ListenAgain(port)
-	}
-	return net.Listen("tcp", net.JoinHostPort(n.BindHost, strconv.Itoa(port)))
+	// Listen opens the service's port. Port 0 means the one that it had when the node last ran, or else any.
+	Listen func(port int) (net.Listener, error)
 }
 
 // Service is a running auxiliary service. Its methods may be called concurrently.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -126,9 +127,8 @@ func explain(id ids.Task, err error) error {
 }
 
 func startService(secret []byte, dirs []string) (auxservice.Service, string, error) {
-	c := conf.New()
-	keys.ShufflePort.Set(c, 0)
-	service, err := shuffle.Start(auxservice.Node{Conf: c, BindHost: "127.0.0.1", Log: slog.Default()})
+	onLoopback := func(int) (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
+	service, err := shuffle.Start(auxservice.Node{Conf: conf.New(), Listen: onLoopback, Log: slog.Default()})
 	if err != nil {
 		return nil, "", err
 	}
