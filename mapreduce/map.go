@@ -9,7 +9,6 @@ import (
 
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/internal/ids"
-	"github.com/bobbin/bobbin/mapreduce/internal/codec"
 	"github.com/bobbin/bobbin/mapreduce/internal/engine"
 	"github.com/bobbin/bobbin/mapreduce/internal/program"
 	"github.com/bobbin/bobbin/mrappmaster/task"
@@ -73,7 +72,7 @@ func (j compiled[K, V, OutK, OutV]) mapToShuffle(t *Task) (task.Result, error) {
 		m.collector.Close()
 		out.emit = func(K, V) { t.abort(permanent(errLateEmit)) }
 	}()
-	m.collector.Briefing, m.collector.Combine = m.briefing, m.combineSorted
+	m.collector.Combine = m.combineSorted
 	if err := j.mapSplit(t, out); err != nil {
 		return task.Result{}, err
 	}
@@ -87,7 +86,6 @@ type mapOutput[K, V any] struct {
 	shape         shape[K, V]
 	codec         *recordCodec[K, V]
 	partition     func(K, int) int
-	briefing      engine.Briefing
 	byRange       bool // the sorter finds the partitions
 	memory        int
 	collector     *engine.Collector
@@ -101,11 +99,8 @@ func (j compiled[K, V, OutK, OutV]) newMapOutput(t *Task) (m *mapOutput[K, V], e
 		task: t, shape: j.shape, partition: j.partition, memory: t.budget().Sort,
 		records: t.tally(counters.MapOutputRecords), bytes: t.tally(counters.MapOutputBytes),
 	}
-	if m.codec, err = j.shape.newCodec(); err != nil {
-		return nil, err
-	}
 	m.byRange = j.totalOrder || t.attempt.Reducers == 1 && j.partition == nil
-	m.briefing, err = codec.Unmarshal[engine.Briefing](t.attempt.Shared)
+	m.codec, err = j.shape.newCodec()
 	return m, err
 }
 

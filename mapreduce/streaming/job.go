@@ -6,6 +6,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/mapreduce/internal/codec"
 	"github.com/bobbin/bobbin/mapreduce/internal/engine"
 	"github.com/bobbin/bobbin/mapreduce/internal/program"
 	"github.com/bobbin/bobbin/mapreduce/internal/split"
@@ -60,7 +61,10 @@ func (job) Plan(ctx context.Context, env program.Env, cluster task.Cluster) (pla
 	}
 	split.LargestFirst(splits)
 	plan.Splits = split.ForMaster(splits)
-	plan.Reducers, err = s.countReducers(env, plan.Splits, cluster)
+	if plan.Reducers, err = s.countReducers(env, plan.Splits, cluster); err != nil {
+		return plan, err
+	}
+	plan.Shared, err = codec.Marshal(engine.Briefing{PlainBytes: engine.PlainBytes(env.Conf, cluster, len(splits))})
 	return plan, err
 }
 

@@ -48,9 +48,6 @@ func (a *attempt) mapToShuffle() (task.Result, error) {
 		return task.Result{}, err
 	}
 	defer collector.Close()
-	if a.Reducers == 1 {
-		collector.Cuts = [][]byte{} // one range holds every key
-	}
 	add, partitions, flush := a.order.encoding(collector.Add), a.Reducers, func() error { return nil }
 	if a.combiner != nil {
 		c, err := a.newCombining(memory, add)

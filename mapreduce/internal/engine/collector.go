@@ -9,6 +9,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/internal/keys"
+	"github.com/bobbin/bobbin/mapreduce/internal/codec"
 	"github.com/bobbin/bobbin/mapreduce/internal/offheap"
 	"github.com/bobbin/bobbin/mapreduce/internal/record"
 	"github.com/bobbin/bobbin/mapreduce/internal/sorter"
@@ -37,10 +38,10 @@ type Combiner func(in record.Source, write func(key, value []byte)) error
 // spills, copied as they are: the reducer merges them with all the others, so
 // a record is compressed once however often the buffer fills.
 type Collector struct {
-	Briefing
 	// Combine, if not nil, runs over the buffer each time it has been sorted.
 	Combine Combiner
 
+	Briefing
 	attempt Attempt
 	codec   shuffle.Codec
 	memory  []byte
@@ -56,6 +57,10 @@ type Collector struct {
 
 // NewCollector returns a Collector whose buffer has the given size. Close it.
 func NewCollector(attempt Attempt, size int) (*Collector, error) {
+	briefing, err := codec.Unmarshal[Briefing](attempt.Shared)
+	if err != nil {
+		return nil, err
+	}
 	codec, err := mapOutputCodec(attempt.Conf)
 	if err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func NewCollector(attempt Attempt, size int) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Collector{attempt: attempt, codec: codec, memory: memory, buffer: sorter.New(memory)}, nil
+	return &Collector{Briefing: briefing, attempt: attempt, codec: codec, memory: memory, buffer: sorter.New(memory)}, nil
 }
 
 // Add copies a record in. With Cuts, or with one reducer, the partition is ignored.

@@ -14,23 +14,42 @@ func TextHash(key []byte) int32 { return hashBytes(1, key) }
 
 // hashBytes continues Java's hash, 31h + b, over signed bytes.
 func hashBytes(h int32, b []byte) int32 {
+	if len(b) < 8 {
+		for _, c := range b {
+			h = h*31 + int32(int8(c))
+		}
+		return h
+	}
+	// The odd bytes come first, behind zeros, which add nothing. A loop over them would be mispredicted.
+	odd := (len(b)-1)%8 + 1
+	h = h*powers[odd] + hashEight(binary.LittleEndian.Uint64(b)<<(uint(64-8*odd)%64))
+	for i := odd; i+8 <= len(b); i += 8 {
+		h = h*powers[8] + hashEight(binary.LittleEndian.Uint64(b[i:i+8]))
+	}
+	return h
+}
+
+// powers are those of 31, as they overflow in Java.
+var powers = func() (powers [9]int32) {
+	powers[0] = 1
+	for i := range 8 {
+		powers[i+1] = powers[i] * 31
+	}
+	return powers
+}()
+
+// hashEight hashes a word's bytes: all four pairs by one multiplication, and both halves by another.
+func hashEight(word uint64) int32 {
 	const (
 		evenBytes, evenPairs = 0x00ff00ff00ff00ff, 0x0000ffff0000ffff
 		fourth               = 31 * 31 * 31 * 31
 		// A signed byte is 128 less than what flipping its high bit gives.
 		flips, excess = 0x8080808080808080, 128 * (fourth*fourth - 1) / 30
 	)
-	// Eight at a time: one multiplication hashes all four pairs, and another both halves.
-	for ; len(b) >= 8; b = b[8:] {
-		word := binary.LittleEndian.Uint64(b) ^ flips
-		pairs := word&evenBytes*31 + word>>8&evenBytes
-		halves := pairs&evenPairs*(31*31) + pairs>>16&evenPairs
-		h = int32(uint64(h)*(fourth*fourth) + (halves*fourth + halves>>32 - excess))
-	}
-	for _, c := range b {
-		h = h*31 + int32(int8(c))
-	}
-	return h
+	word ^= flips
+	pairs := word&evenBytes*31 + word>>8&evenBytes
+	halves := pairs&evenPairs*(31*31) + pairs>>16&evenPairs
+	return int32(halves*fourth + halves>>32 - excess)
 }
 
 // Hasher returns the hash of KeyFieldBasedPartitioner. It is not safe for concurrent use.
