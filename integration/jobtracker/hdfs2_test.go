@@ -27,4 +27,10 @@ func TestJobOnHDFS2(t *testing.T) {
 	assert.Contains(t, countsWords(t, cli, "job"), "HDFS: Number of bytes read=6")
 	usage, _ := succeed(t, cli, "fs", "-du", "-s", ".Trash/Current/user/alice/job/in")
 	assert.Equal(t, "6  6  .Trash/Current/user/alice/job/in\n", usage)
+
+	// Whole packets, which are larger than Hadoop's own.
+	succeed(t, cli, "teragen", "30k", "rows")
+	succeed(t, cli, "terasort", "rows", "sorted")
+	report, _ := succeed(t, cli, "teravalidate", "sorted", "report")
+	assert.Contains(t, report, "30000 rows in order")
 }

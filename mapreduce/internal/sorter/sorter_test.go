@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/bobbin/bobbin/mapreduce/internal/offheap"
 )
 
 // shapes are the kinds of key that radix sorts get wrong, or slow.
@@ -92,7 +94,10 @@ func TestAFullBufferRefusesAndLosesNothing(t *testing.T) {
 
 func BenchmarkSort(b *testing.B) {
 	const count = 1 << 20
-	buffer, padding := New(make([]byte, 512<<20)), bytes.Repeat([]byte{'v'}, 100)
+	memory, err := offheap.Get(512 << 20)
+	require.NoError(b, err)
+	defer offheap.Put(memory)
+	buffer, padding, out := New(memory), bytes.Repeat([]byte{'v'}, 100), make([]byte, 1<<10)
 	for name, shape := range shapes {
 		r, keys := rand.New(rand.NewPCG(1, 1)), make([][]byte, count)
 		for i := range keys {
@@ -109,7 +114,7 @@ func BenchmarkSort(b *testing.B) {
 				}
 				sorted := buffer.SortAndCut(nil)[0]
 				for range sorted.Len() {
-					sorted.NextStored()
+					copy(out, sorted.NextStored())
 				}
 				b.SetBytes(size)
 			}
