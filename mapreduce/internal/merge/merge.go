@@ -29,6 +29,8 @@ type cursor struct {
 	blocks          *shuffle.RunReader
 	block           []byte
 	key, value, end int
+	warm            int  // how much of the block has been brought into the cache
+	touched         byte // keeps the compiler from dropping the loads that do so
 }
 
 // Merger is a record.Source over runs.
@@ -131,9 +133,30 @@ func (m *Merger) advance(run uint64) player {
 			}
 			return player{exhausted, run}
 		}
-		c.block, c.end = block, 0
+		c.block, c.end, c.warm = block, 0, 0
+	}
+	if c.end+lookAhead > c.warm {
+		c.warmUp()
 	}
 	key, value, end := record.Bounds(c.block[c.end:])
 	c.key, c.value, c.end = c.end+key, c.end+value, c.end+end
 	return player{record.PrefixOf(c.block[c.key:c.value]), run}
+}
+
+const (
+	cacheLine = 64
+	lookAhead = 2 * cacheLine
+	warmStep  = 16 * cacheLine
+)
+
+// warmUp brings the run's next records into the cache, waiting once for them all.
+// The processor does that by itself only for a few runs.
+func (c *cursor) warmUp() {
+	from := max(c.warm, c.end)
+	c.warm = from + warmStep
+	var sum byte
+	for i, end := from, min(c.warm, len(c.block)); i < end; i += cacheLine {
+		sum += c.block[i]
+	}
+	c.touched = sum
 }
