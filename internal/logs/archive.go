@@ -34,6 +34,8 @@ const (
 	IndexRoom = 16 << 20
 	// roomPerItem is how much of it each comma of an index takes, since an item is larger decoded than as text.
 	roomPerItem = 32
+	// containerSize is about what a container takes besides.
+	containerSize = 128
 	// ArchivesDir is the directory, within a user's, that has one for each application.
 	ArchivesDir = "bobbin-logs"
 )
@@ -49,8 +51,19 @@ func ArchiveName(node string) string {
 }
 
 type index struct {
-	Version    int         `json:"version"`
-	Containers []Container `json:"containers"`
+	Version    int       `json:"version"`
+	Containers []indexed `json:"containers"`
+}
+
+// indexed is a container in an index. It must have an id, or three bytes of text could take a hundred of memory.
+type indexed Container
+
+func (c *indexed) UnmarshalJSON(text []byte) error {
+	err := json.Unmarshal(text, (*Container)(c))
+	if err == nil && c.ID == (ids.Container{}) {
+		return errors.New("a container has no id")
+	}
+	return err
 }
 
 // WriteArchive writes the containers' logs, each of which withLog opens. It passes over those that no longer exist.
@@ -76,7 +89,7 @@ func WriteArchive(w io.Writer, containers []Container, withLog func(id ids.Conta
 			}
 		}
 		c.Files = files
-		listed.Containers = append(listed.Containers, c)
+		listed.Containers = append(listed.Containers, indexed(c))
 	}
 	entry, err := create(indexName)
 	if err != nil {
@@ -146,7 +159,11 @@ func OpenArchive(r io.ReaderAt, size int64, room int) (*Archive, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", indexName, err)
 	}
-	return &Archive{listed.Containers, len(text) + items*roomPerItem, reader}, nil
+	archive := &Archive{Containers: make([]Container, len(listed.Containers)), Size: len(text) + items*roomPerItem, zip: reader}
+	for i, c := range listed.Containers {
+		archive.Containers[i], archive.Size = Container(c), archive.Size+containerSize
+	}
+	return archive, nil
 }
 
 // Log finds a log, or fails with [fs.ErrNotExist].

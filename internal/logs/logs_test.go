@@ -166,4 +166,7 @@ func TestAnArchiveThatListsTooMuchIsRefused(t *testing.T) {
 		_, err := OpenArchive(bytes.NewReader(data), int64(len(data)), room)
 		assert.ErrorIs(t, err, ErrTooLarge, name)
 	}
+	data := withIndex(t, `{"version":1,"containers":[null]}`)
+	_, err := OpenArchive(bytes.NewReader(data), int64(len(data)), room)
+	assert.ErrorContains(t, err, "a container has no id")
 }

@@ -67,7 +67,7 @@ func (j *Job) Begun() bool { return j.revision > 0 }
 func (j *Job) User() string { return j.overview.User }
 
 // Size is about the job's memory, in bytes.
-func (j *Job) Size() int { return j.size }
+func (j *Job) Size() int { return j.size + j.tail.Size() }
 
 // SetRoom bounds that. Past it [Job.Refresh] fails with [journal.ErrTooLarge], and can go on once there is more.
 func (j *Job) SetRoom(bytes int) { j.tail.Room = bytes }

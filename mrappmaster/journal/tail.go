@@ -24,7 +24,7 @@ var (
 )
 
 // splitBytes is about the memory of a split, besides its label's text.
-const splitBytes = 80
+const splitBytes = 96
 
 // Tail reads a journal as it grows. Of a plan's splits it gives only the labels. It is for one goroutine.
 type Tail struct {
@@ -36,9 +36,12 @@ type Tail struct {
 	offset int64 // in that segment, after the last whole line
 	// Of its master's events, next is the number of the one at offset, and seen counts those that were given out.
 	next, seen int64
-	gathered   bulk // the labels of the plan that is to come
-	size       int  // of gathered
+	labels     []string // of the plan that is to come
+	size       int      // which they will take
 }
+
+// Size is about the memory that it holds, in bytes.
+func (t *Tail) Size() int { return t.size }
 
 // Read calls each with the events that have been written since the last call, and stops at its first error.
 func (t *Tail) Read(ctx context.Context, each func(Event) error) error {
@@ -54,7 +57,7 @@ func (t *Tail) Read(ctx context.Context, each func(Event) error) error {
 			if s.master != t.at.master {
 				t.seen = 0
 			}
-			t.at, t.offset, t.gathered, t.size = s, 0, bulk{}, 0
+			t.at, t.offset, t.labels, t.size = s, 0, nil, 0
 		}
 		if err := t.readOn(ctx, each); err != nil {
 			return err
@@ -120,13 +123,19 @@ func (t *Tail) take(text []byte, each func(Event) error) error {
 	case next.Labels != nil:
 		return t.gather(next.Labels)
 	case t.next >= t.seen:
-		t.gathered.giveTo(&next.Event)
+		if plan := next.Planned; plan != nil {
+			splits := make([]task.Split, len(t.labels), len(t.labels)+len(plan.Splits))
+			for i, label := range t.labels {
+				splits[i].Label = label
+			}
+			plan.Splits = append(splits, plan.Splits...)
+		}
 		if err := each(next.Event); err != nil {
 			return err
 		}
 		t.seen = t.next + 1
 	}
-	t.next, t.gathered, t.size = t.next+1, bulk{}, 0
+	t.next, t.labels, t.size = t.next+1, nil, 0
 	return nil
 }
 
@@ -134,8 +143,9 @@ func (t *Tail) gather(labels []string) error {
 	if t.size > t.Room {
 		return ErrTooLarge
 	}
+	t.labels = append(t.labels, labels...)
 	for _, label := range labels {
-		t.gathered.Splits, t.size = append(t.gathered.Splits, task.Split{Label: label}), t.size+splitBytes+len(label)
+		t.size += splitBytes + len(label)
 	}
 	return nil
 }

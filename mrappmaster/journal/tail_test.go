@@ -75,6 +75,7 @@ func TestAPlanOfAnySizeComesBackWholeAndATailGetsItsLabels(t *testing.T) {
 	}
 	tail := Tail{Journal: j, Room: 1}
 	require.ErrorIs(t, tail.Read(t.Context(), collect), ErrTooLarge)
+	assert.Greater(t, tail.Size(), splitsPerPart*splitBytes)
 	tail.Room = 1 << 20
 	require.NoError(t, tail.Read(t.Context(), collect))
 	assert.Equal(t, []Event{{Planned: labelled}, {Recovered: &Recovered{Planner: 1}}}, events[1:])
