@@ -22,6 +22,8 @@ type Report struct {
 	DataNodes []DataNode `json:"dataNodes"`
 	// HDFSError says why there are no DataNodes, if the cluster has HDFS.
 	HDFSError string `json:"hdfsError,omitempty"`
+	// NoProxy means that the error is that HDFS does not let the ResourceManager act as the caller.
+	NoProxy bool `json:"noProxy,omitempty"`
 }
 
 // Node is what is known of one node.

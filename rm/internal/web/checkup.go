@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"slices"
@@ -33,7 +34,7 @@ func (w *Web) checkUp(r *http.Request) (any, error) {
 	report := checkup.Report{Version: release.Version(), Nodes: make([]checkup.Node, len(nodes))}
 	var err error
 	if report.DataNodes, err = w.dataNodes(ctx, caller.user); err != nil {
-		report.HDFSError = err.Error()
+		report.HDFSError, report.NoProxy = err.Error(), errors.Is(err, hdfsclient.ErrNoProxy)
 	}
 	eachNode(nodes, func(i int, node core.NodeReport) {
 		n := &report.Nodes[i]

@@ -87,6 +87,9 @@ func (f *Findings) checkFiles(ctx context.Context, cfg *conf.Config, user string
 				"%s has no home directory, to which relative paths belong", files.User())
 		}
 	}
+	if kerberos.Enabled(cfg) { // Without it, anyone can be anyone in any case.
+		c.checkKeepers(ctx, cfg, files)
+	}
 	c.otherwise("%s can write and read under %s", files.User(), staging)
 }
 
