@@ -17,7 +17,7 @@ var formatRate = regexp.MustCompile(`(?m)^Benchmark(\S+)/(small|large)(?:-\d+)?\
 func formats(ctx context.Context, l *lab) (results []result, err error) {
 	log.Print("running Go's benchmarks")
 	const module = "github.com/bobbin/bobbin/"
-	each := time.Duration(l.scaled(float64(200 * time.Millisecond)))
+	each := time.Duration(l.scaled(float64(100 * time.Millisecond)))
 	printed, err := exec.CommandContext(ctx, "go", "test", "-run=NONE", "-bench=Formats|Keys|Codecs", "-benchtime="+each.String(),
 		module+"mapreduce", module+"internal/compression").CombinedOutput()
 	small := map[string]figure{}
