@@ -85,7 +85,7 @@ func (s sparkRunner) setUp(ctx context.Context) error {
 func (s sparkRunner) command(ctx context.Context, archiveOption string, args []string) *exec.Cmd {
 	_, tuning, _ := strings.Cut(sparkTuning, "\n")
 	jvm := append(strings.Fields(tuning), archiveOption+s.file("classes.jsa"), "-cp", s.jars+":"+s.file("jobs.jar"))
-	for _, pkg := range strings.Fields("java.lang java.lang.invoke java.io java.net java.nio java.util jdk.internal.ref sun.nio.ch sun.util.calendar") {
+	for pkg := range strings.FieldsSeq("java.lang java.lang.invoke java.io java.net java.nio java.util jdk.internal.ref sun.nio.ch sun.util.calendar") {
 		jvm = append(jvm, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED") // as Spark's launcher would
 	}
 	settings := hadoop.Settings{

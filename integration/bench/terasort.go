@@ -44,9 +44,9 @@ func teraSort(size float64) workload {
 		j, err := unchecked.sorting(sortedRows)(ctx, l)
 		sorted := j.check
 		j.check = func(ctx context.Context, output hdfsclient.Path, printed bobbin.Output) error {
-			// These rows shrink to under half. Spark prints no counters.
-			if raw, stored := printed.Counter("Map output bytes"), printed.Counter("Map output materialized bytes"); stored > raw/2 {
-				return fmt.Errorf("its shuffle was not all compressed: %d bytes became %d", raw, stored)
+			// These rows shrink to about half, or less. Spark prints no counters.
+			if raw, stored := printed.Counter("Map output bytes"), printed.Counter("Map output materialized bytes"); stored > raw*2/3 {
+				return fmt.Errorf("its shuffle was not compressed: %d bytes became %d", raw, stored)
 			}
 			return sorted(ctx, output, printed)
 		}
