@@ -25,8 +25,8 @@ var masks = func() (masks [wordsSize]words) {
 }()
 
 // widen returns a short key, followed by any bytes. Reading past the key cannot
-// fault within its page, and otherwise it is copied to spare. Callers need
-// go:nocheckptr and go:norace.
+// fault within its page, and otherwise it is copied to spare. Callers need the
+// directives go:nocheckptr and go:norace.
 //
 //go:nocheckptr
 func widen(key []byte, spare *[wordsSize]byte) *[wordsSize]byte {
