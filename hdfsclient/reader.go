@@ -8,8 +8,8 @@ import (
 	"io/fs"
 )
 
-// packetSize is how much a DataNode sends or takes at once.
-const packetSize = 64 << 10
+// bufferSize is how much a DataNode sends at once.
+const bufferSize = 64 << 10
 
 // source yields a file's bytes from some offset on. It is never asked for more
 // than the range that it was opened with.
@@ -48,7 +48,7 @@ func (c *Client) OpenRange(ctx context.Context, p Path, offset, length int64) (*
 		return nil, err
 	}
 	r.left = clampRange(offset, length, r.size)
-	r.buffered = bufio.NewReaderSize(readerFunc(r.readRange), int(min(r.left, packetSize)))
+	r.buffered = bufio.NewReaderSize(readerFunc(r.readRange), int(min(r.left, bufferSize)))
 	return r, nil
 }
 
@@ -102,7 +102,7 @@ func (r *Reader) Read(b []byte) (int, error) {
 // WriteTo implements [io.WriterTo].
 func (r *Reader) WriteTo(w io.Writer) (int64, error) {
 	// The wrappers hide ReadFrom and WriteTo, which would bring smaller buffers.
-	return io.CopyBuffer(struct{ io.Writer }{w}, readerFunc(r.Read), make([]byte, min(r.left+1, 4*packetSize)))
+	return io.CopyBuffer(struct{ io.Writer }{w}, readerFunc(r.Read), make([]byte, min(r.left+1, 4*bufferSize)))
 }
 
 // Size returns the size of the whole file when it was opened, with all that a

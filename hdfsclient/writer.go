@@ -52,7 +52,7 @@ func (c *Client) Create(ctx context.Context, p Path, opts CreateOptions) (*Write
 	if err != nil {
 		return nil, err
 	}
-	w.buffered = bufio.NewWriterSize(w.sink, packetSize)
+	w.buffered = bufio.NewWriterSize(w.sink, bufferSize)
 	return w, nil
 }
 

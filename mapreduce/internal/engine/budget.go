@@ -8,6 +8,7 @@ import (
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mapreduce/internal/offheap"
+	"github.com/bobbin/bobbin/mapreduce/internal/sorter"
 )
 
 // A worker may run a map while a reducer fetches, so these shares of its
@@ -19,9 +20,8 @@ const (
 	usedPercent    = 85
 	ballastPercent = 5
 
-	maxSortMemory = 2 << 30
-	maxBallast    = 48 * mib
-	mib           = 1 << 20
+	maxBallast = 48 * mib
+	mib        = 1 << 20
 )
 
 // Budget divides a container's memory.
@@ -39,7 +39,7 @@ func NewBudget(c *conf.Config, memoryMB int) Budget {
 		return bytes
 	}
 	return Budget{
-		Sort:  min(share(sortPercent, sortMB.Get(c)*mib), maxSortMemory),
+		Sort:  min(share(sortPercent, sortMB.Get(c)*mib), sorter.MaxMemory),
 		Fetch: share(fetchPercent, int(fetchMemory.Get(c))),
 		Merge: share(mergePercent, 0),
 	}

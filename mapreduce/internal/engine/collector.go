@@ -155,10 +155,8 @@ func (c *Collector) Finish() (task.Result, error) {
 			output.Discard()
 		}
 	}()
-	var spillDigest uint64
 	for partition, sorted := range c.sort() {
 		if c.spillFile != nil {
-			spillDigest = c.spillWriter.Digest()
 			for _, extent := range c.spills[partition] {
 				output.Copy(c.spillFile, extent)
 			}
@@ -175,7 +173,11 @@ func (c *Collector) Finish() (task.Result, error) {
 	complete = true
 	c.attempt.Counters.Add(counters.SpilledRecords, c.written)
 	c.attempt.Counters.Add(counters.MapMaterializedBytes, size)
-	return task.Result{Digest: output.Digest() + 3*spillDigest}, nil
+	digest := output.Digest()
+	if c.spillFile != nil {
+		digest += 3 * c.spillWriter.Digest() // the factor tells the two apart
+	}
+	return task.Result{Digest: digest}, nil
 }
 
 // Close frees the buffer and the spills.

@@ -64,11 +64,11 @@ func PrefixOf(key []byte) Prefix {
 }
 
 func shortPrefix(key []byte) Prefix {
-	return Prefix(bits.ReverseBytes64(Word(key)) | uint64(len(key)))
+	return Prefix(bits.ReverseBytes64(word(key)) | uint64(len(key)))
 }
 
-// Word returns up to 8 bytes as a little-endian integer, without a loop.
-func Word(b []byte) uint64 {
+// word returns up to 8 bytes as a little-endian integer, without a loop.
+func word(b []byte) uint64 {
 	switch n := uint(len(b)); {
 	case n >= 4:
 		return uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63)

@@ -13,8 +13,8 @@ import (
 	"github.com/bobbin/bobbin/mapreduce/internal/record"
 )
 
-// MaxMemory is the most memory that a Buffer can address.
-const MaxMemory = 1<<32 - 1
+// MaxMemory is the most memory that a Buffer may have, since offsets take 32 bits.
+const MaxMemory = 2 << 30
 
 type entry struct {
 	prefix    record.Prefix
