@@ -89,13 +89,14 @@ func (f *Findings) judge(report checkup.Report, now time.Time) {
 
 	f.judgePaths("node to node", answering, false, fmt.Sprintf(
 		"open the port; or set %s to a name that the other nodes can reach, and %s to the interface to listen on", keys.NMHostname.Name, keys.NMBindHost.Name))
-	if report.NoProxy {
+	switch {
+	case report.NoProxy:
 		f.check("proxy user").add(Fault, "in the NameNodes' core-site.xml, set hadoop.proxyuser.NAME.hosts and .groups for the ResourceManager's user, "+
 			"and run 'hdfs dfsadmin -refreshSuperUserGroupsConfiguration'", "the ResourceManager cannot show your jobs' history or archived logs: %s", report.HDFSError)
-	} else if report.HDFSError != "" {
+	case report.HDFSError != "":
 		f.check("DataNodes").add(Warning, fmt.Sprintf("give the ResourceManager the same %s, and make %s a directory of mode 1777", keys.DefaultFS.Name, logs.ArchiveRoot.Name),
 			"they are not checked, and logs will stay on the nodes: %s", report.HDFSError)
-	} else if len(report.DataNodes) > 0 {
+	case len(report.DataNodes) > 0:
 		f.judgePaths("DataNodes", answering, true, "start the DataNode or open its port; if nodes can reach it only by name, set dfs.client.use.datanode.hostname")
 		f.judgeNames(answering, report.DataNodes)
 	}
