@@ -93,7 +93,7 @@ func (t *Tail) readOn(ctx context.Context, each func(Event) error) error {
 // readLine appends a whole line to text, unless it is bulk, and returns its length.
 func readLine(lines *bufio.Reader, text []byte) (_ []byte, length int64, err error) {
 	start, err := lines.Peek(len(bulkPrefix))
-	if err != nil && err != io.EOF { //nolint:errorlint // wrapped, it is a broken read
+	if err != nil && err != io.EOF { // wrapped, it is a broken read
 		return nil, 0, err
 	}
 	skip := string(start) == bulkPrefix
