@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ const (
 	maxReply   = 1 << 20
 )
 
-// kdcs returns the addresses of a realm's KDCs, in the order in which to try them.
+// kdcs returns the addresses of a realm's KDCs, in the order of preference.
 func (p *profile) kdcs(ctx context.Context, realm string) (addresses []string) {
 	for _, address := range p.values["realms "+realm+" kdc"] {
 		address = strings.TrimPrefix(address, "tcp/")
@@ -39,17 +40,30 @@ func (p *profile) kdcs(ctx context.Context, realm string) (addresses []string) {
 // send returns the reply of the first of a realm's KDCs that gives one.
 func (p *profile) send(ctx context.Context, client principal, realm string, request []byte) ([]byte, error) {
 	var failures []string
-	for _, address := range p.kdcs(ctx, realm) {
+	// A login takes three requests, and its caller would not outwait a dead machine for each.
+	addresses := p.kdcs(ctx, realm)
+	slices.SortStableFunc(addresses, func(a, b string) int { return p.lastFailure(a).Compare(p.lastFailure(b)) })
+	for _, address := range addresses {
 		reply, err := roundTrip(ctx, address, request)
 		if err == nil {
 			return reply, nil
 		}
-		failures = append(failures, err.Error())
+		p.failures.Store(address, time.Now())
+		if failures = append(failures, err.Error()); ctx.Err() != nil {
+			break // The rest have not failed.
+		}
 	}
 	if failures == nil {
 		return nil, fault(BadConfiguration, "list one under [realms], or name another file in KRB5_CONFIG", "%s names no KDC of the realm %q, which %s needs", p.files, realm, client)
 	}
 	return nil, fault(Unreachable, "start it, open its TCP port, or correct "+p.files, "%s cannot reach a KDC of %s: %s", client, realm, strings.Join(failures, ", "))
+}
+
+// lastFailure is zero for a KDC that has always answered.
+func (p *profile) lastFailure(address string) time.Time {
+	stored, _ := p.failures.Load(address)
+	at, _ := stored.(time.Time)
+	return at
 }
 
 func roundTrip(ctx context.Context, address string, request []byte) ([]byte, error) {

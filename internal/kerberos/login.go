@@ -18,12 +18,12 @@ type Login struct {
 	keytab, pattern, host string
 
 	mu      sync.Mutex
-	self    principal            // once it is known, it never changes
-	tickets map[principal]ticket // by server
+	self    principal              // once it is known, it never changes
+	tickets map[principal][]ticket // by server: as many as have been borrowed at once
 }
 
 func newLogin(c *conf.Config, keytab, pattern, host string) *Login {
-	return &Login{conf: c, profile: sync.OnceValues(loadProfile), keytab: keytab, pattern: pattern, host: host, tickets: map[principal]ticket{}}
+	return &Login{conf: c, profile: sync.OnceValues(loadProfile), keytab: keytab, pattern: pattern, host: host, tickets: map[principal][]ticket{}}
 }
 
 // UserLogin returns a client's login: from bobbin.kerberos.keytab if that is set, and else from the ticket cache. It does no I/O.
@@ -128,8 +128,10 @@ func (l *Login) findInKeytab(p *profile) (principal, error) {
 // so one that a server refuses, such as for a key that it has replaced, is not tried again.
 func (l *Login) borrow(ctx context.Context, server principal) (ticket, error) {
 	l.mu.Lock()
-	kept := l.tickets[server]
-	delete(l.tickets, server)
+	var kept ticket
+	if spare := l.tickets[server]; len(spare) > 0 {
+		kept, l.tickets[server] = spare[len(spare)-1], spare[:len(spare)-1]
+	}
 	l.mu.Unlock()
 	if kept.isFresh() {
 		return kept, nil
@@ -144,7 +146,7 @@ func (l *Login) borrow(ctx context.Context, server principal) (ticket, error) {
 func (l *Login) giveBack(t ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tickets[t.server] = t
+	l.tickets[t.server] = append(l.tickets[t.server], t)
 }
 
 // fetch gets a new ticket from the KDC.

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -191,6 +192,54 @@ func TestAKeytabLogsInAgainAndOutlastsTheKDC(t *testing.T) {
 	_, err := r.call(r.fromKeytab(path))
 	assertFault(t, err, kerberos.Unreachable, "job/localhost@BOBBIN.TEST cannot reach a KDC.*"+r.Addr)
 	assert.ErrorAs(t, err, new(*ipc.ConnError), "so that callers try again")
+}
+
+func TestAKDCThatHasFailedIsAskedLast(t *testing.T) {
+	r := startRealm(t)
+	broken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer broken.Close()
+	var asked atomic.Int32
+	go func() {
+		for conn, err := broken.Accept(); err == nil; conn, err = broken.Accept() {
+			asked.Add(1)
+			conn.Close()
+		}
+	}()
+	r.admin("addprinc -randkey +requires_preauth careful")
+	keytab := r.keytab("careful")
+	r.configure(fmt.Sprintf("[realms]\n%s = {\nkdc = %s\n}", r.Realm, broken.Addr()))
+	r.expectUser(r.fromKeytab(keytab), "careful")
+	assert.EqualValues(t, 1, asked.Load())
+}
+
+func TestConnectionsThatOpenTogetherKeepTheirTickets(t *testing.T) {
+	r := startRealm(t)
+	login := r.fromKeytab(r.keytab("ada"))
+	openTwo := func() {
+		name, _, first := r.acceptor.Start(nil)
+		_, _, second := r.acceptor.Start(nil)
+		clients := map[sasl.ServerExchange]sasl.ClientExchange{}
+		for _, server := range []sasl.ServerExchange{first, second} {
+			client, err := login.Mechanism(serverKey, r.address).Start(t.Context(), name, nil)
+			require.NoError(t, err)
+			clients[server] = client
+		}
+		for server, client := range clients {
+			var challenge []byte
+			for range 3 {
+				response, err := client.Respond(challenge)
+				require.NoError(t, err)
+				challenge, _, err = server.Verify(response)
+				require.NoError(t, err)
+			}
+			_, err := client.Finish(challenge)
+			require.NoError(t, err)
+		}
+	}
+	openTwo()
+	r.Daemon.Kill()
+	openTwo()
 }
 
 func TestEachAESCipherWorksAndOthersAreNamed(t *testing.T) {

@@ -42,6 +42,9 @@ func ticketGranter(of, at string) principal { return principal{"krbtgt/" + of, a
 func (p principal) String() string { return p.name + "@" + p.realm }
 
 func (p principal) wire() types.PrincipalName {
+	if strings.HasPrefix(p.name, "krbtgt/") { // Active Directory's read-only controllers take no other type for it.
+		return types.NewPrincipalName(nametype.KRB_NT_SRV_INST, p.name)
+	}
 	return types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, p.name)
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
@@ -27,6 +28,8 @@ type profile struct {
 	files string
 	// values has each relation's, in order, under its section, subsections and name, joined by spaces.
 	values map[string][]string
+	// failures has, by address, when each KDC last gave no answer.
+	failures sync.Map
 }
 
 // loadProfile reads the files that KRB5_CONFIG lists, or /etc/krb5.conf. As in MIT's library, they need not exist.

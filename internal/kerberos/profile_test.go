@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -119,6 +120,11 @@ func TestABadProfileIsNamed(t *testing.T) {
 		_, err := profileOf(t, map[string]string{"krb5.conf": text})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestATicketGranterIsNamedAsMITNamesIt(t *testing.T) {
+	assert.Equal(t, nametype.KRB_NT_SRV_INST, ticketGranter("ONE.TEST", "TWO.TEST").wire().NameType)
+	assert.Equal(t, nametype.KRB_NT_PRINCIPAL, parsePrincipal("ada", "ONE.TEST").wire().NameType)
 }
 
 func TestPatternsAreHadoopsGlobs(t *testing.T) {
