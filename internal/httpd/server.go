@@ -35,7 +35,7 @@ import (
 const (
 	// maxRequests is how many one user may have in flight.
 	maxRequests    = 256
-	maxHeaderBytes = 32 << 10
+	maxHeaderBytes = 64 << 10 // Active Directory's tickets list groups, in up to 48,000 bytes.
 	maxBodyBytes   = 64 << 10
 	headerTimeout  = 10 * time.Second
 	requestTimeout = 30 * time.Second

@@ -3,6 +3,7 @@ package httpd
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -221,4 +222,10 @@ func TestCloseEndsRequestsAndTheirCallersHearWhy(t *testing.T) {
 	err = ReadError(response)
 	assert.EqualError(t, err, "closing")
 	assert.Equal(t, http.StatusServiceUnavailable, StatusOf(err))
+}
+
+func TestActiveDirectorysLargestTicketFits(t *testing.T) {
+	r := newRig(t, Options{Negotiate: func([]byte) (string, []byte, error) { return "ann", nil, nil }})
+	ticket := base64.StdEncoding.EncodeToString(make([]byte, 48_000))
+	assert.Equal(t, http.StatusOK, r.send("GET /api/caller", "", "", "Authorization", "Negotiate "+ticket).status)
 }
