@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	nameNodePort = "8020"
+	nameNodePort  = "8020"
+	rpcAddressKey = "dfs.namenode.rpc-address"
 	// logicalPrefix and the name of an HA name service are the service of its tokens.
 	logicalPrefix = "ha-hdfs:"
 )
@@ -27,7 +28,7 @@ type serviceName struct {
 // lookUpService resolves a name service, or else takes authority as an address.
 func lookUpService(c *conf.Config, authority string) (serviceName, error) {
 	s := serviceName{authority: authority}
-	addressKey := "dfs.namenode.rpc-address." + s.host()
+	addressKey := rpcAddressKey + "." + s.host()
 	members, _ := c.Lookup("dfs.ha.namenodes." + s.host())
 	for _, id := range conf.SplitList(members) {
 		address, ok := c.Lookup(addressKey + "." + id)

@@ -100,6 +100,27 @@ func TestRenewerShowsAnUnknownAddressNoTicketForAnotherHost(t *testing.T) {
 	assert.ErrorContains(t, errorOf(rm.RenewToken(t.Context(), held)), "dfs.ha.namenodes.unknown")
 }
 
+func TestRenewerShowsAnotherPortOfItsNameNodesHostNoTicket(t *testing.T) {
+	h := kerberized.Get(t)
+	held := only(t, onHDFS(t, h).token("yarn"))
+	held.Service = startProxy(t, net.JoinHostPort(hadoop.Localhost, "0"), h.Addr).Addr().String()
+	renew := func(settings hadoop.Settings) error {
+		return errorOf(asResourceManager(t, h, "", settings).RenewToken(t.Context(), held))
+	}
+	assert.ErrorContains(t, renew(nil), `the host of a NameNode that is, "localhost"; if it is a NameNode, put its address in dfs.namenode.rpc-address.NAME`)
+	assert.NoError(t, renew(hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service}))
+	assert.ErrorContains(t, renew(hadoop.Settings{"dfs.namenode.kerberos.principal": "nn/_HOST", "dfs.namenode.kerberos.principal.pattern": "*"}),
+		`another service than a NameNode's, "hdfs"`)
+}
+
+func TestRenewerNeverFallsBackAtAnUnknownAddress(t *testing.T) {
+	h := kerberized.Get(t)
+	held := only(t, onHDFS(t, h).token("yarn"))
+	held.Service = plain.Get(t).Addr
+	rm := asResourceManager(t, h, "", hadoop.Settings{"ipc.client.fallback-to-simple-auth-allowed": "true"})
+	assert.ErrorContains(t, errorOf(rm.RenewToken(t.Context(), held)), "does not take KERBEROS")
+}
+
 func openSockets(t *testing.T) (n int) {
 	descriptors, err := filepath.Glob("/proc/self/fd/*")
 	require.NoError(t, err)

@@ -225,10 +225,12 @@ func TestANameServiceFailsOverUnderAJob(t *testing.T) {
 func TestAJobUsesASecondNameNode(t *testing.T) {
 	needFull(t)
 	t.Parallel()
-	ada := authentication.ada(t, "Bobbin")
-	second, err := hadoop.StartHDFS(ada.ctx, hadoop.Require(t), hadoop.HDFSOptions{Security: &hadoop.Security{KDC: ada.hdfs.KDC}})
+	first := authentication.hdfs.Get(t)
+	second, err := hadoop.StartHDFS(t.Context(), hadoop.Require(t), hadoop.HDFSOptions{Security: &hadoop.Security{KDC: first.KDC}})
 	require.NoError(t, err)
 	defer second.Close()
+	named := hadoop.Settings{"dfs.namenode.rpc-address.second": second.Addr} // since it shares the first one's host
+	ada := logIn(t, "ada", first, ownCluster(t, bobbin.Options{HDFS: first, Settings: named}).Dir)
 	require.NoError(t, second.WriteFile("/text", []byte("to be\n")))
 	there := second.URI + "/text"
 
@@ -242,7 +244,7 @@ func TestAJobUsesASecondNameNode(t *testing.T) {
 	ada.refused(append([]string{"run"}, read...)...)
 	assert.Contains(t, ada.bobbin(append([]string{"run", "-Dmapreduce.job.hdfs-servers=" + second.URI}, read...)...), "to be\n")
 
-	logsThere := ownCluster(t, bobbin.Options{HDFS: ada.hdfs, Settings: hadoop.Settings{"yarn.nodemanager.remote-app-log-dir": second.URI + "/tmp/logs"}})
+	logsThere := ownCluster(t, bobbin.Options{HDFS: ada.hdfs, Settings: named.With(hadoop.Settings{"yarn.nodemanager.remote-app-log-dir": second.URI + "/tmp/logs"})})
 	job := logIn(t, "ada", ada.hdfs, logsThere.Dir).hold("logged")
 	job.succeeds()
 	job.awaitRefusal(cancelled)
