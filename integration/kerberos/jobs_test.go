@@ -120,7 +120,7 @@ func TestContainersGetATokenAndNoLogin(t *testing.T) {
 			}
 			password := tokens[0].Password
 			for name, text := range seen {
-				for _, spelling := range []string{string(password), hex.EncodeToString(password), base64.RawStdEncoding.EncodeToString(password), fmt.Sprint(password)} {
+				for _, spelling := range []string{string(password), hex.EncodeToString(password), base64.RawStdEncoding.EncodeToString(password), fmt.Sprintf("%d", password)} {
 					assert.NotContains(t, text, spelling, name)
 				}
 			}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -211,7 +210,5 @@ func writeLocal(t *testing.T, name, text string) string {
 	require.NoError(t, os.WriteFile(name, []byte(text), 0o755))
 	return name
 }
-
-var jobID = regexp.MustCompile(`job_\d+_\d+`)
 
 func applicationOf(job string) string { return strings.Replace(job, "job", "application", 1) }

@@ -108,9 +108,9 @@ func TestATokenIsRenewedHalfWayUntilItsMaximumLifetime(t *testing.T) {
 func TestAFailedRenewalIsTriedAgainEvenPastTheExpiry(t *testing.T) {
 	r := newRig(t)
 	errand := r.after(day / 2)
-	for _, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 60, 60} {
+	for _, seconds := range []int{1, 2, 4, 8, 16, 32, 60, 60} {
 		r.Done(errand, Failed, r.now)
-		errand = r.after(seconds * time.Second)
+		errand = r.after(time.Duration(seconds) * time.Second)
 	}
 	r.now = r.now.Add(day)
 	r.Done(errand, Failed, r.now)
