@@ -40,10 +40,11 @@ func (c *cluster) adopt(name string, cmd *exec.Cmd) (*Daemon, error) {
 	return d, err
 }
 
-// Close kills the daemons and deletes their data.
+// Close kills the daemons and deletes their data. It may be repeated.
 func (c *cluster) Close() error {
 	for _, cleanup := range slices.Backward(c.cleanups) {
 		cleanup()
 	}
+	c.cleanups = nil
 	return os.RemoveAll(c.Dir)
 }

@@ -39,6 +39,11 @@ type site struct {
 	apache *hadoop.Shared[*hadoop.YARN]
 }
 
+// apacheLists close Apache YARN, whose defaults let any user kill any application.
+var apacheLists = hadoop.Settings{
+	"yarn.acl.enable": "true", "yarn.admin.acl": "yarn", "yarn.scheduler.capacity.root.acl_administer_queue": "yarn",
+}
+
 // newSite returns a site that is closed with its owner, or if that is nil with the package.
 func newSite(owner *testing.T, opts hadoop.HDFSOptions) site {
 	hdfs := share(owner, func(ctx context.Context, d *hadoop.Distribution) (*hadoop.HDFS, error) {
@@ -50,7 +55,7 @@ func newSite(owner *testing.T, opts hadoop.HDFSOptions) site {
 			return startCluster(ctx, bobbin.Options{HDFS: h, Java: true})
 		}),
 		apache: shareOn(owner, hdfs, func(ctx context.Context, h *hadoop.HDFS) (*hadoop.YARN, error) {
-			return hadoop.StartYARN(ctx, h.Distribution, hadoop.YARNOptions{HDFS: h})
+			return hadoop.StartYARN(ctx, h.Distribution, hadoop.YARNOptions{HDFS: h, Settings: apacheLists})
 		}),
 	}
 }
