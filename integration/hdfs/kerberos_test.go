@@ -2,6 +2,7 @@ package hdfs_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"strings"
@@ -201,4 +202,22 @@ func TestTransfersOutliveTheirBlockTokens(t *testing.T) {
 	h.DataNodes[0].Kill() // The pipeline has to be made again.
 	require.NoError(t, w.end(blockSize))
 	w.requireContent()
+}
+
+func TestEncryptionZoneIsRefused(t *testing.T) {
+	onlyInFull(t, "it needs an HDFS of its own")
+	keys := "jceks://file" + t.TempDir() + "/keys.jceks"
+	_, err := hadoop.Client{Distribution: hadoop.Require(t)}.Run(t.Context(), "org.apache.hadoop.crypto.key.KeyShell", "create", "k", "-provider", keys)
+	require.NoError(t, err)
+	h := startOwn(t, hadoop.HDFSOptions{Security: &hadoop.Security{}, Settings: hadoop.Settings{"hadoop.security.key.provider.path": keys}})
+	p := onHDFS(t, h)
+	theirs, ours := p.dir.Join("theirs"), p.dir.Join("ours")
+	require.NoError(t, errorOf(h.Run(t.Context(), "org.apache.hadoop.hdfs.tools.CryptoAdmin", "-createZone", "-keyName", "k", "-path", p.dir.Path())))
+	require.NoError(t, errorOf(h.FS(t.Context(), "-put", h.KDC.ConfFile, theirs.Path())))
+
+	for _, err := range []error{errorOf(p.ReadFile(t.Context(), theirs)), p.WriteFile(t.Context(), ours, []byte("x"), hdfsclient.CreateOptions{})} {
+		assert.ErrorIs(t, err, errors.ErrUnsupported)
+		assert.ErrorContains(t, err, "encryption zones")
+	}
+	assert.ErrorIs(t, errorOf(p.Stat(t.Context(), ours)), fs.ErrNotExist)
 }
