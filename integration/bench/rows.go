@@ -59,6 +59,7 @@ var rows = []row{
 	{"struct-keys", extra, structKeys(1.5)},
 	{"small-files", extra, smallFiles{count: 10_000, size: 10_000, slowdown: 3}.measure},
 	{"master-kill", extra, masterKill(4, 1.25)},
+	{"kerberos", extra, withKerberos(1, 1.1)},
 	{"growth", extra, confined{gigabytes: 20, containerMB: 512}.measure},
 	{"java-ten-lines", extra, defaultJavaOnBobbin.race("Java word count of ten lines, on Bobbin's YARN", tenLines, rival{defaultHadoop, 1})},
 	{"java-wordcount", extra, tunedJavaOnBobbin.race("Java word count, 1 GB, on Bobbin's YARN", wordCount(gigabyte, onHDFS), rival{tunedHadoop, 1})},
