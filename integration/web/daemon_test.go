@@ -61,7 +61,7 @@ func TestMetricsFollowTheCluster(t *testing.T) {
 				assert.Contains(t, manual, "`"+strings.TrimSuffix(strings.TrimSuffix(fields[2], "_memory_bytes"), "_vcores"))
 			}
 		}
-		daemon.await("/debug/pprof/goroutine?debug=1", "keepTime")
+		daemon.await("/debug/pprof/goroutine?debug=1", "KeepTime")
 		status, _ := daemon.send("", "GET /metrics", "")
 		assert.Equal(t, http.StatusUnauthorized, status)
 	}
