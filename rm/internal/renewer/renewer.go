@@ -92,7 +92,7 @@ func (r *Renewer) renewSubmitted(ctx context.Context, data []byte) (leases []ren
 	for i := range leases {
 		group.Go(func() error {
 			if err := r.call(ctx, &leases[i], false); err != nil {
-				//nolint:errorlint // The NameNode's exception must not pass for ours.
+				// It is not wrapped, since the NameNode's exception must not pass for ours.
 				return fmt.Errorf("the ResourceManager failed in %v; a token's renewer must be the principal in %s, "+
 					"or its NameNode be listed in mapreduce.job.hdfs-servers.token-renewal.exclude",
 					err, kerberos.ResourceManager.Principal.Name)
