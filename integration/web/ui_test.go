@@ -92,6 +92,7 @@ func clusterPages(t *testing.T, b *browser.Browser) {
 	shoot(b, "overview")
 
 	b.Keys("gq")
+	b.WaitText("tbody", "57.6 GiB") // which the overview lacks
 	b.WaitText("tbody", "research.maximum-capacity")
 	assert.Regexp(t, `etl\s+57.6 GiB\s+40 GiB\s+–\s+192 GiB\s+1 running`, b.Text("tbody"))
 	shoot(b, "queues")
