@@ -30,7 +30,7 @@ var mutants = map[string]mutant{
 		{"mapreduce/internal/commit/committer.go", `ok && earlier != attempt {`, `ok && false {`},
 	}},
 	"shuffle-checksum": {[]string{"flip map output"}, wrongOutput, []edit{
-		{"shuffle/store.go", `if c.checksum != c.header.checksum {`, `if false {`},
+		{"shuffle/check.go", `if c.checksum != c.header.checksum {`, `if false {`},
 		{"shuffle/run.go", `if r.run.file != nil && crc32.Checksum(`, `if false && crc32.Checksum(`},
 	}},
 }
