@@ -123,6 +123,7 @@ func (s *service) send(w http.ResponseWriter, segments []segment) error {
 	buffer.Reset(impatientWriter{w})
 	for _, segment := range segments {
 		if err := segment.send(w, buffer, s.evictor); err != nil {
+			_ = buffer.Flush() // or the reducer would take the sound maps before this one for lost
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -208,6 +209,31 @@ func TestOutputsStayOpenWithinTheirRoomUntilTheJobEnds(t *testing.T) {
 	n.RemoveApplication(testJob.App())
 	assert.ErrorIs(t, open.Close(), os.ErrClosed)
 	assert.True(t, s.room.TryAcquire(room*leastKept))
+}
+
+func TestSegmentsBeforeAnUnreadableOneAreSent(t *testing.T) {
+	n := startNode(t)
+	s := n.Service.(*service)
+	segments := make([]segment, 2)
+	for i := range segments {
+		var err error
+		segments[i], err = s.jobs[testJob].locate(n.write(t, mapAttempt(i, 0)).Attempt, 0)
+		require.NoError(t, err)
+	}
+	require.NoError(t, segments[1].output.data.Close()) // as a bad disk would, this fails only its reads
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		assert.ErrorIs(t, s.send(w, segments), os.ErrClosed)
+	}))
+	defer server.Close()
+
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
+	require.NoError(t, err)
+	reply, err := server.Client().Do(req)
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, len(body), len(segments[0].header)+int(segments[0].Stored))
 }
 
 func TestLocalOutputNeedsNoService(t *testing.T) {
