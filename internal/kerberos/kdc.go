@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
+	"github.com/jcmturner/gokrb5/v8/messages"
+
 	"github.com/bobbin/bobbin/internal/ports"
 )
 
@@ -37,7 +40,7 @@ func (p *profile) kdcs(ctx context.Context, realm string) (addresses []string) {
 	return addresses
 }
 
-// send returns the reply of the first of a realm's KDCs that gives one.
+// send returns the reply of the first of a realm's KDCs that is in service.
 func (p *profile) send(ctx context.Context, client principal, realm string, request []byte) ([]byte, error) {
 	var failures []string
 	// A login takes three requests, and its caller would not outwait a dead machine for each.
@@ -45,6 +48,9 @@ func (p *profile) send(ctx context.Context, client principal, realm string, requ
 	slices.SortStableFunc(addresses, func(a, b string) int { return p.lastFailure(a).Compare(p.lastFailure(b)) })
 	for _, address := range addresses {
 		reply, err := roundTrip(ctx, address, request)
+		if err == nil && isOutOfService(reply) {
+			err = fmt.Errorf("%s says that its service is unavailable", address)
+		}
 		if err == nil {
 			return reply, nil
 		}
@@ -59,7 +65,13 @@ func (p *profile) send(ctx context.Context, client principal, realm string, requ
 	return nil, fault(Unreachable, "start it, open its TCP port, or correct "+p.files, "%s cannot reach a KDC of %s: %s", client, realm, strings.Join(failures, ", "))
 }
 
-// lastFailure is zero for a KDC that has always answered.
+// isOutOfService is true of the one refusal that another KDC need not repeat, as when this one has lost its database.
+func isOutOfService(reply []byte) bool {
+	var refusal messages.KRBError
+	return parse(refusal.Unmarshal, reply) == nil && refusal.ErrorCode == errorcode.KDC_ERR_SVC_UNAVAILABLE
+}
+
+// lastFailure is zero for a KDC that has never failed.
 func (p *profile) lastFailure(address string) time.Time {
 	stored, _ := p.failures.Load(address)
 	at, _ := stored.(time.Time)

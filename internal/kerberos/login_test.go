@@ -2,7 +2,9 @@ package kerberos_test
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,6 +13,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/jcmturner/gokrb5/v8/iana/errorcode"
+	"github.com/jcmturner/gokrb5/v8/iana/nametype"
+	"github.com/jcmturner/gokrb5/v8/messages"
+	"github.com/jcmturner/gokrb5/v8/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -194,23 +200,46 @@ func TestAKeytabLogsInAgainAndOutlastsTheKDC(t *testing.T) {
 	assert.ErrorAs(t, err, new(*ipc.ConnError), "so that callers try again")
 }
 
-func TestAKDCThatHasFailedIsAskedLast(t *testing.T) {
-	r := startRealm(t)
-	broken, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer broken.Close()
+// preferKDC puts first a KDC that refuses every request with a code, or with 0 hangs up. It counts the requests.
+func (r *realm) preferKDC(code int32) *atomic.Int32 {
+	refusal := messages.NewKRBError(types.NewPrincipalName(nametype.KRB_NT_SRV_INST, "krbtgt/"+r.Realm), r.Realm, code, "")
+	reply, err := refusal.Marshal()
+	require.NoError(r.t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { listener.Close() })
 	var asked atomic.Int32
 	go func() {
-		for conn, err := broken.Accept(); err == nil; conn, err = broken.Accept() {
-			asked.Add(1)
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			if asked.Add(1); code != 0 {
+				_, _ = conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(reply))), reply...))
+				_, _ = io.Copy(io.Discard, conn)
+			}
 			conn.Close()
 		}
 	}()
+	r.configure(fmt.Sprintf("[realms]\n%s = {\nkdc = %s\n}", r.Realm, listener.Addr()))
+	return &asked
+}
+
+func TestAKDCThatHasFailedIsAskedLast(t *testing.T) {
+	r := startRealm(t)
 	r.admin("addprinc -randkey +requires_preauth careful")
 	keytab := r.keytab("careful")
-	r.configure(fmt.Sprintf("[realms]\n%s = {\nkdc = %s\n}", r.Realm, broken.Addr()))
+	mute, unavailable := r.preferKDC(0), r.preferKDC(errorcode.KDC_ERR_SVC_UNAVAILABLE)
 	r.expectUser(r.fromKeytab(keytab), "careful")
-	assert.EqualValues(t, 1, asked.Load())
+	assert.EqualValues(t, 1, mute.Load())
+	assert.EqualValues(t, 1, unavailable.Load())
+
+	r.Daemon.Kill()
+	r.expectFault(r.fromKeytab(keytab), kerberos.Unreachable, "careful@BOBBIN.TEST cannot reach a KDC.*says that its service is unavailable")
+}
+
+func TestAnyOtherRefusalOfAKDCIsFinal(t *testing.T) {
+	r := startRealm(t)
+	keytab := r.keytab("ada")
+	r.preferKDC(errorcode.KDC_ERR_CLIENT_REVOKED)
+	r.expectFault(r.fromKeytab(keytab), kerberos.Refused, "gives ada@BOBBIN.TEST no ticket.*KDC_ERR_CLIENT_REVOKED")
 }
 
 func TestConnectionsThatOpenTogetherKeepTheirTickets(t *testing.T) {

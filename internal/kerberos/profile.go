@@ -28,7 +28,7 @@ type profile struct {
 	files string
 	// values has each relation's, in order, under its section, subsections and name, joined by spaces.
 	values map[string][]string
-	// failures has, by address, when each KDC last gave no answer.
+	// failures has, by address, when each KDC last gave no answer, or was out of service.
 	failures sync.Map
 }
 
