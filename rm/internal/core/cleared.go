@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"github.com/bobbin/bobbin/internal/ids"
 )
@@ -22,4 +23,15 @@ func (c *Core) IsCleared(id ids.Application) bool {
 		}
 	}
 	return true
+}
+
+// LastUncleared returns the latest heartbeat of the nodes whose last word is that they have not done with an
+// application, or zero. It asks every node, since the application may have been forgotten.
+func (c *Core) LastUncleared(id ids.Application) (last time.Time) {
+	for _, n := range c.nodes {
+		if n.lastHeard.After(last) && slices.Contains(n.status.Applications, id) {
+			last = n.lastHeard
+		}
+	}
+	return last
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -38,4 +39,30 @@ func TestAnApplicationIsClearedOnceItsNodesSaySo(t *testing.T) {
 	require.NoError(t, f.join(registration("a", 1)))
 	beat()
 	assert.True(t, f.IsCleared(app))
+}
+
+func TestANodeThatIsMovingLogsIsKnownByItsLastHeartbeat(t *testing.T) {
+	f := newFixture(t)
+	require.NoError(t, errors.Join(f.join(registration("a", 1)), f.join(registration("b", 1))))
+	app := f.submit(Submission{}).App
+	beat := func(host string, apps ...ids.Application) time.Time {
+		f.pass(time.Second)
+		require.NoError(t, f.Heartbeat(f.sessionOf[host], NodeStatus{Healthy: true, Applications: apps}))
+		return f.clock
+	}
+	require.NoError(t, f.Kill(app, ""))
+	assert.Zero(t, f.LastUncleared(app))
+	earlier, later := beat("a", app), beat("b", app)
+	assert.Equal(t, later, f.LastUncleared(app))
+	beat("b")
+	assert.Equal(t, earlier, f.LastUncleared(app), "only the silent node is left")
+
+	for range f.config.MaxEnded {
+		require.NoError(t, f.Kill(f.submit(Submission{Unmanaged: true}).App, ""))
+	}
+	_, err := f.Application(app)
+	require.Error(t, err, "it is forgotten")
+	last := beat("a", app)
+	f.pass(nodeExpiry + time.Second)
+	assert.Equal(t, last, f.LastUncleared(app), "a node that is lost may return")
 }

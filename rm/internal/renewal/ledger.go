@@ -2,7 +2,8 @@
 // It does no I/O, and is not safe for concurrent use.
 //
 // An application holds its tokens from its submission until it has ended and its
-// nodes have cleared up after it, which includes moving its logs to HDFS. An errand
+// nodes have cleared up after it, which includes moving its logs to HDFS. Nodes are
+// waited for as long as they say that they are at it, and silent ones for a time. An errand
 // is one call to a NameNode: the caller takes errands from [Ledger.Due], runs
 // them, and answers each with [Ledger.Done].
 //
@@ -36,6 +37,7 @@ const (
 type Cluster interface {
 	IsLive(ids.Application) bool
 	IsCleared(ids.Application) bool
+	LastUncleared(ids.Application) time.Time
 	Keep(kind, name string, value []byte)
 	Kept(kind string) map[string][]byte
 }
@@ -67,7 +69,7 @@ type entry struct {
 	expires, due time.Time
 	pause        time.Duration // after the last errand, if that failed
 	busy         bool
-	// letGo holds, for each holder that has ended, when its nodes are waited for no longer.
+	// letGo holds, for each holder that has ended, when its nodes are waited for no longer, unless one is still at work.
 	letGo map[ids.Application]time.Time
 }
 
@@ -78,7 +80,7 @@ type Ledger struct {
 	entries map[string]*entry
 }
 
-// Open reads the stored tokens, which are all due at once. An application that has ended holds its tokens for at most linger.
+// Open reads the stored tokens, which are all due at once. linger is how long an ended application's silent nodes are waited for.
 func Open(cluster Cluster, linger time.Duration) (*Ledger, error) {
 	l := &Ledger{cluster, linger, map[string]*entry{}}
 	for name, data := range cluster.Kept(noteKind) {
@@ -153,6 +155,9 @@ func (l *Ledger) hasLetGo(e *entry, app ids.Application, now time.Time) bool {
 	}
 	if _, noticed := e.letGo[app]; !noticed {
 		e.letGo[app] = now.Add(l.linger)
+	}
+	if !now.Before(e.letGo[app]) { // no sooner, since it costs a look at every node
+		e.letGo[app] = l.cluster.LastUncleared(app).Add(l.linger)
 	}
 	return l.cluster.IsCleared(app) || !now.Before(e.letGo[app])
 }

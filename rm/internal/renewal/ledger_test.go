@@ -32,12 +32,15 @@ type rig struct {
 	*Ledger
 	now           time.Time
 	live, cleared map[ids.Application]bool
+	uncleared     time.Time
 	notes         map[string][]byte
 }
 
 func (r *rig) IsLive(app ids.Application) bool    { return r.live[app] }
 func (r *rig) IsCleared(app ids.Application) bool { return r.cleared[app] }
 func (r *rig) Kept(string) map[string][]byte      { return maps.Clone(r.notes) }
+
+func (r *rig) LastUncleared(ids.Application) time.Time { return r.uncleared }
 
 func (r *rig) Keep(_, name string, value []byte) {
 	if r.notes[name] = value; value == nil {
@@ -143,6 +146,24 @@ func TestALostNodeIsNotWaitedForForEver(t *testing.T) {
 	assert.True(t, errand.Cancel)
 	r.Done(errand, Failed, lease.Expires.Add(time.Second))
 	r.isForgotten()
+}
+
+func TestANodeIsWaitedForWhileItSaysThatItIsMovingLogs(t *testing.T) {
+	for _, finishes := range []bool{true, false} {
+		r := newRig(t)
+		r.end(first, false)
+		for ; r.now.Before(lease.Expires.Add(time.Hour)); r.now = r.now.Add(time.Minute) {
+			r.uncleared = r.now
+			for _, errand := range r.Due(r.now) {
+				r.renew(errand)
+			}
+		}
+		if r.end(first, finishes); finishes {
+			assert.True(t, r.after(0).Cancel)
+		} else {
+			assert.True(t, r.after(r.uncleared.Add(linger).Sub(r.now)).Cancel, "the wait runs from its last heartbeat")
+		}
+	}
 }
 
 func TestASharedTokenLastsAsLongAsItsLastHolder(t *testing.T) {

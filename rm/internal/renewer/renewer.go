@@ -22,7 +22,7 @@ import (
 )
 
 var logsWait = conf.Duration("yarn.log-aggregation-status.time-out.ms", 10*time.Minute, time.Millisecond,
-	"How long an ended application's HDFS tokens are kept for a node that has not finished moving its logs.")
+	"How long an ended application's HDFS tokens are kept for a node that has gone silent before it has moved its logs.")
 
 const (
 	// maxHDFSTokens bounds the NameNodes that one submission has the ResourceManager call.
