@@ -3,7 +3,9 @@ package security
 import (
 	"encoding/json"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -49,10 +51,12 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	// curl asks for the host as it is written, and Bobbin for the name that an address resolves to.
 	require.NoError(t, kdc.Admin("addprinc -randkey HTTP/127.0.0.1"))
 	require.NoError(t, kdc.Admin("ktadd -k "+webKeytab+" HTTP/127.0.0.1"))
+	auditFile := filepath.Join(t.TempDir(), "audit")
 	c := startCluster(t, bobbin.Options{KDC: kdc, ZooKeeper: zooKeeper.Get(t), Settings: hadoop.Settings{
 		"hadoop.security.authentication": "kerberos", "hadoop.rpc.protection": "privacy", "hadoop.zk.timeout-ms": "5000",
 		"yarn.resourcemanager.principal": "rm/_HOST@" + kdc.Realm, "yarn.resourcemanager.keytab": keytab,
 		"yarn.resourcemanager.webapp.spnego-keytab-file": webKeytab,
+		"bobbin.rm.audit.file":                           auditFile,
 		"yarn.client.failover-sleep-base-ms":             "100", "yarn.client.failover-sleep-max-ms": "500",
 	}})
 	bob := c.kinit(kdc, "bob")
@@ -99,6 +103,8 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(answer), &signedIn))
 	_, answer = c.send(t, http.MethodGet, active+"/api/caller", "", http.Header{"Authorization": {"Bearer " + signedIn.Session}})
 	assert.Contains(t, answer, `"user":"ann"`)
+	status, _ = c.send(t, http.MethodGet, active+"/debug/pprof/", "", http.Header{"Authorization": {"Bearer " + signedIn.Session}})
+	assert.Equal(t, http.StatusForbidden, status)
 
 	c.ResourceManagers[c.active()].Kill()
 	c.active()
@@ -108,6 +114,18 @@ func TestAPairTakesKerberosInPlaceOfTokens(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, out, "Killing application "+id)
 	assert.ErrorContains(t, <-ended, "killed by ann")
+
+	audited, err := os.ReadFile(auditFile)
+	require.NoError(t, err)
+	for way, record := range map[string]string{
+		"Go's RPC":   `"submit","outcome":"done","user":"ann","principal":"ann@BOBBIN.TEST"`,
+		"Java's RPC": `"kill","outcome":"done","user":"ann","principal":"ann@BOBBIN.TEST"`,
+		"HTTP":       `"view","outcome":"denied","user":"bob","principal":"bob@BOBBIN.TEST"`,
+		"a session":  `"request","outcome":"denied","user":"ann","principal":"ann@BOBBIN.TEST"`,
+	} {
+		assert.Contains(t, string(audited), record, way)
+	}
+	assert.NotRegexp(t, `"user":"(ann|bob)","from"`, string(audited))
 }
 
 func (c *cluster) active() int {

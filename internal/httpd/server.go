@@ -53,6 +53,8 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Caller struct {
 	User  string `json:"user"`
 	Admin bool   `json:"admin"`
+	// Principal is that of the caller's Kerberos ticket, if it has used one.
+	Principal string `json:"-"`
 	// The server fills in these: the user's token, also where the request carried a session, and the peer's host:port.
 	Bearer string `json:"-"`
 	From   string `json:"-"`

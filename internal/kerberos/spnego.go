@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/ipc/sasl"
 )
 
 // HTTP carries GSS-API's tokens under the scheme Negotiate (RFC 4559), mostly inside SPNEGO's
@@ -75,21 +76,21 @@ type spnegoAnswer struct {
 }
 
 // Negotiate checks an HTTP request's token. It returns who sent it, when the ticket ends, and the server's own proof.
-func (a *Acceptor) Negotiate(token []byte) (user string, end time.Time, reply []byte, err error) {
+func (a *Acceptor) Negotiate(token []byte) (caller sasl.Identity, end time.Time, reply []byte, err error) {
 	var opening spnegoOpening
 	message, isSPNEGO := unframeToken(spnegoID, token)
 	if isSPNEGO {
 		if _, err := asn1.UnmarshalWithParams(message, &opening, "explicit,tag:0"); err != nil || len(opening.Mechanisms) == 0 {
-			return "", end, nil, errors.New("the SPNEGO token is malformed")
+			return caller, end, nil, errors.New("the SPNEGO token is malformed")
 		}
 		token = opening.Token
 	}
 	came, caller, err := a.admit(token, a.webKeytab, func(server principal) bool { return strings.HasPrefix(server.name, webService+"/") })
 	if err != nil {
-		return "", end, nil, err
+		return sasl.Identity{}, end, nil, err
 	}
 	if _, reply, err = came.answer(); err == nil && isSPNEGO {
 		reply, err = asn1.MarshalWithParams(spnegoAnswer{Mechanism: opening.Mechanisms[0], Token: reply}, "explicit,tag:1")
 	}
-	return caller.User, came.end, reply, err
+	return caller, came.end, reply, err
 }

@@ -139,6 +139,8 @@ type User struct {
 	KeyID  int32
 	// Renewer is who else may renew or cancel it.
 	Renewer string
+	// Principal is that of the Kerberos ticket that it stands for, if any. No such token is stored, or given to Java.
+	Principal string `json:"-"`
 }
 
 func (c User) header() header {
@@ -147,7 +149,7 @@ func (c User) header() header {
 
 func (c User) message(keyID int32) proto.Message {
 	return &yarnpb.YARNDelegationTokenIdentifier{
-		Owner: &c.Name, Renewer: &c.Renewer, RealUser: new(""),
+		Owner: &c.Name, Renewer: &c.Renewer, RealUser: &c.Principal,
 		IssueDate: new(c.Issued.UnixMilli()), MaxDate: new(c.Expires.UnixMilli()),
 		SequenceNumber: &c.Serial, MasterKeyId: &keyID,
 	}
@@ -158,6 +160,6 @@ func (User) decode(identifier []byte) (User, error) {
 	err := proto.Unmarshal(identifier, &m)
 	return User{
 		Name: m.GetOwner(), Issued: time.UnixMilli(m.GetIssueDate()), Expires: time.UnixMilli(m.GetMaxDate()),
-		Serial: m.GetSequenceNumber(), KeyID: m.GetMasterKeyId(), Renewer: m.GetRenewer(),
+		Serial: m.GetSequenceNumber(), KeyID: m.GetMasterKeyId(), Renewer: m.GetRenewer(), Principal: m.GetRealUser(),
 	}, err
 }

@@ -43,7 +43,7 @@ func TestClaimsAreKeptAndSigned(t *testing.T) {
 	early, late := time.UnixMilli(1700000000001), time.UnixMilli(1700000600001)
 	checkClaims(t, AMRM{attempt, 1})
 	checkClaims(t, NM{attempt, "[::1]:45454", "ann", 1})
-	checkClaims(t, User{"ann", early, late, 9, 1, "oozie"})
+	checkClaims(t, User{"ann", early, late, 9, 1, "oozie", "ann/admin@EXAMPLE.COM"})
 	checkClaims(t, Container{ids.NewContainer(attempt, 1, 5), "node:45454", "ann", 1024, 2, 20, true, early, late, 1700000000000, 1})
 }
 

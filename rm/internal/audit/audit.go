@@ -35,9 +35,12 @@ const (
 type Event struct {
 	Action string
 	// User is empty if the caller has not authenticated.
-	User, From, Target string
-	Outcome            Outcome
-	Reason             string
+	User string
+	// Principal is empty unless the caller has used Kerberos.
+	Principal    string
+	From, Target string
+	Outcome      Outcome
+	Reason       string
 	// Details are names and values in turn.
 	Details []string
 }
@@ -70,7 +73,7 @@ func (l *Log) Record(e Event) {
 		}
 	}
 	fields := append([]string{
-		"action", e.Action, "outcome", string(e.Outcome), "user", e.User, "from", e.From, "target", e.Target, "reason", e.Reason,
+		"action", e.Action, "outcome", string(e.Outcome), "user", e.User, "principal", e.Principal, "from", e.From, "target", e.Target, "reason", e.Reason,
 	}, e.Details...)
 	var attrs []any
 	for i := 0; i+1 < len(fields); i += 2 {

@@ -40,6 +40,8 @@ var ErrDenied = ipc.Errorf(ipc.AccessControl, "access denied")
 type Caller struct {
 	User  string
 	Admin bool
+	// Principal is that of the caller's Kerberos ticket, if it has used one. Several may map to one user.
+	Principal string
 	// From is where the request came from, as host:port.
 	From string
 }
@@ -118,7 +120,7 @@ func (g *Guard) Caller(ctx context.Context) (Caller, error) {
 		g.refused("clients")(peer.Address, err)
 		return Caller{}, ipc.Errorf(ipc.InvalidToken, "%v; %s", err, howToGetToken)
 	}
-	return g.identify(ctx, peer.User, peer.Address.String()), nil
+	return g.identify(ctx, peer.User, peer.Principal, peer.Address.String()), nil
 }
 
 // Bearer returns who holds a token that came as text, as over HTTP.
@@ -130,15 +132,15 @@ func (g *Guard) Bearer(ctx context.Context, bearer, from string) (Caller, error)
 	if err != nil {
 		return Caller{}, fmt.Errorf("%w; %s", err, howToGetToken)
 	}
-	return g.identify(ctx, claims.Name, from), nil
+	return g.identify(ctx, claims.Name, claims.Principal, from), nil
 }
 
-func (g *Guard) identify(ctx context.Context, name, from string) Caller {
+func (g *Guard) identify(ctx context.Context, name, principal, from string) Caller {
 	user := access.User{Name: name}
 	if g.admins.HasGroups() {
 		user = g.withGroups(ctx, name)
 	}
-	return Caller{User: name, Admin: g.admins.Names(user), From: from}
+	return Caller{User: name, Admin: g.admins.Names(user), Principal: principal, From: from}
 }
 
 // withGroups gives no groups if they cannot be found. Lists only ever allow, so that is safe.
@@ -160,7 +162,7 @@ func (g *Guard) refused(port string) func(net.Addr, error) {
 
 // AuditRequest records what the HTTP port refuses by itself, and administrators' requests.
 func (g *Guard) AuditRequest(c httpd.Caller, route string, refusal error) {
-	event := audit.Event{Action: "request", User: c.User, From: c.From, Target: route, Outcome: audit.Done}
+	event := audit.Event{Action: "request", User: c.User, Principal: c.Principal, From: c.From, Target: route, Outcome: audit.Done}
 	if refusal != nil {
 		event.Outcome, event.Reason = audit.Denied, refusal.Error()
 	}
@@ -169,7 +171,7 @@ func (g *Guard) AuditRequest(c httpd.Caller, route string, refusal error) {
 
 // Audit records what a caller has tried, and how it went. Details are names and values in turn.
 func (g *Guard) Audit(c Caller, action, target string, err error, details ...string) {
-	event := audit.Event{Action: action, User: c.User, From: c.From, Target: target, Outcome: audit.Done, Details: details}
+	event := audit.Event{Action: action, User: c.User, Principal: c.Principal, From: c.From, Target: target, Outcome: audit.Done, Details: details}
 	if err != nil {
 		event.Outcome, event.Reason = audit.Failed, err.Error()
 	}

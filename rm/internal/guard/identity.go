@@ -54,15 +54,16 @@ func (i Identity) Negotiator(lifetime time.Duration) func([]byte) (string, []byt
 		return nil
 	}
 	return func(proof []byte) (bearer string, reply []byte, err error) {
-		user, ticketEnd, reply, err := i.acceptor.Negotiate(proof)
+		caller, ticketEnd, reply, err := i.acceptor.Negotiate(proof)
 		if err == nil {
-			err = access.CheckName(user)
+			err = access.CheckName(caller.User)
 		}
 		if err != nil {
 			return "", nil, err
 		}
 		now := time.Now()
-		return i.Secret.Issue(token.User{Name: user, Issued: now, Expires: now.Add(min(lifetime, ticketEnd.Sub(now)))}).Bearer(), reply, nil
+		claims := token.User{Name: caller.User, Principal: caller.Principal, Issued: now, Expires: now.Add(min(lifetime, ticketEnd.Sub(now)))}
+		return i.Secret.Issue(claims).Bearer(), reply, nil
 	}
 }
 

@@ -145,13 +145,13 @@ func badRequest(format string, args ...any) error {
 
 func (w *Web) authenticate(ctx context.Context, bearer string) (httpd.Caller, error) {
 	c, err := w.guard.Bearer(ctx, bearer, httpd.CallerOf(ctx).From)
-	return httpd.Caller{User: c.User, Admin: c.Admin}, err
+	return httpd.Caller{User: c.User, Admin: c.Admin, Principal: c.Principal}, err
 }
 
 // callerOf returns who sent an HTTP request.
 func callerOf(ctx context.Context) guard.Caller {
 	c := httpd.CallerOf(ctx)
-	return guard.Caller{User: c.User, Admin: c.Admin, From: c.From}
+	return guard.Caller{User: c.User, Admin: c.Admin, Principal: c.Principal, From: c.From}
 }
 
 // appIn returns the id in a request's path.
