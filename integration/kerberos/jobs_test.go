@@ -229,10 +229,14 @@ func TestAJobUsesASecondNameNode(t *testing.T) {
 	second, err := hadoop.StartHDFS(t.Context(), hadoop.Require(t), hadoop.HDFSOptions{Security: &hadoop.Security{KDC: first.KDC}})
 	require.NoError(t, err)
 	defer second.Close()
-	named := hadoop.Settings{"dfs.namenode.rpc-address.second": second.Addr} // since it shares the first one's host
+	named := hadoop.Settings{"dfs.namenode.rpc-address.second": second.Addr}
 	ada := logIn(t, "ada", first, ownCluster(t, bobbin.Options{HDFS: first, Settings: named}).Dir)
 	require.NoError(t, second.WriteFile("/text", []byte("to be\n")))
 	there := second.URI + "/text"
+
+	unnamed := authentication.ada(t, "Bobbin")
+	assert.Contains(t, unnamed.refused("wordcount", there, ada.dir+"/out"), "dfs.namenode.rpc-address.NAME")
+	unnamed.bobbin("wordcount", "-Dmapreduce.job.hdfs-servers.token-renewal.exclude="+hadoop.Localhost, there, ada.dir+"/unrenewed")
 
 	ada.bobbin("wordcount", there, ada.dir+"/out")
 	assert.Equal(t, "be\t1\nto\t1\n", ada.output("out"))

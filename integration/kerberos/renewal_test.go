@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/bobbin/bobbin/integration/bobbin"
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/token"
 )
 
 // interval is how long a token of the hasty site lasts unless it is renewed.
@@ -82,6 +84,34 @@ func TestATokenThatCannotBeRenewedIsRefused(t *testing.T) {
 	// The pattern lets the client reach a ResourceManager that is not who it takes it for.
 	refusal := ada.refused("pi", "-Dyarn.resourcemanager.principal=other@"+ada.hdfs.KDC.Realm, "-Dyarn.resourcemanager.principal.pattern=*", "1", "1")
 	assert.Regexp(t, `ResourceManager failed in renewing the HDFS_DELEGATION_TOKEN.*non-matching renewer other.*yarn.resourcemanager.principal`, refusal)
+}
+
+func TestATokenForAnAddressThatIsNotConfiguredIsRefusedUncalled(t *testing.T) {
+	t.Parallel()
+	ada := privacy.ada(t, "Bobbin")
+	job := ada.hold("out")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(hadoop.Host(0))})
+	require.NoError(t, err)
+	defer listener.Close()
+	tokens, address := job.tokens(), listener.Addr().String()
+	elsewhere := tokens[ada.hdfs.Addr]
+	elsewhere.Service = address
+	tokens[address] = elsewhere
+	file := filepath.Join(t.TempDir(), "tokens")
+	require.NoError(t, token.Credentials{Tokens: tokens}.WriteFile(file))
+
+	heir := *ada
+	heir.cli = ada.cli.With(token.FileVariable + "=" + file)
+	assert.Contains(t, heir.refused("pi", "1", "1"), `"`+address+`" is not one: put that address in its dfs.namenode.rpc-address.NAME`)
+	// Connections are accepted in order, so the first is ours only if the ResourceManager has made none.
+	ours, err := net.Dial("tcp", address)
+	require.NoError(t, err)
+	defer ours.Close()
+	first, err := listener.Accept()
+	require.NoError(t, err)
+	defer first.Close()
+	assert.Equal(t, ours.LocalAddr().String(), first.RemoteAddr().String())
+	job.succeeds()
 }
 
 func TestTokensThatOthersNeedAreNotCancelled(t *testing.T) {

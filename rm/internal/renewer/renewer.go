@@ -91,11 +91,14 @@ func (r *Renewer) renewSubmitted(ctx context.Context, data []byte) (leases []ren
 	group, ctx := errgroup.WithContext(ctx)
 	for i := range leases {
 		group.Go(func() error {
-			if err := r.call(ctx, &leases[i], false); err != nil {
+			const excludeKey = "mapreduce.job.hdfs-servers.token-renewal.exclude"
+			switch err := r.call(ctx, &leases[i], false); {
+			case errors.Is(err, errUnknownNameNode):
+				return fmt.Errorf("%w, or list the host in the application's %s", err, excludeKey)
+			case err != nil:
 				// It is not wrapped, since the NameNode's exception must not pass for ours.
-				return fmt.Errorf("the ResourceManager failed in %v; a token's renewer must be the principal in %s, "+
-					"or its NameNode be listed in mapreduce.job.hdfs-servers.token-renewal.exclude",
-					err, kerberos.ResourceManager.Principal.Name)
+				return fmt.Errorf("the ResourceManager failed in %v; a token's renewer must be the principal in %s, or its NameNode be listed in %s",
+					err, kerberos.ResourceManager.Principal.Name, excludeKey)
 			}
 			return nil
 		})
@@ -119,6 +122,11 @@ func (r *Renewer) mustRenew(claims token.Delegation) bool {
 func (r *Renewer) call(ctx context.Context, lease *renewal.Lease, cancel bool) error {
 	ctx, stop := context.WithTimeout(ctx, errandTimeout)
 	defer stop()
+	if !r.embedded { // An embedded cluster's ticket is the submitter's own.
+		if err := checkNameNode(ctx, r.conf, lease.Token.Service); err != nil {
+			return err
+		}
+	}
 	files := hdfsclient.New(r.conf, hdfsclient.Options{Login: r.login})
 	defer files.Close()
 	if cancel {
