@@ -1,6 +1,8 @@
 package hadoop_test
 
 import (
+	"errors"
+	"io/fs"
 	"net"
 	"os"
 	"testing"
@@ -20,6 +22,16 @@ var (
 )
 
 func TestMain(m *testing.M) { hadoop.Main(m) }
+
+func TestTheMachinesKerberosConfigurationIsHidden(t *testing.T) {
+	if !hadoop.InSandbox() {
+		t.Skip("there is no sandbox")
+	}
+	if info, err := os.Stat("/etc/krb5.conf"); !errors.Is(err, fs.ErrNotExist) {
+		require.NoError(t, err)
+		assert.Zero(t, info.Size())
+	}
+}
 
 func TestDataNodesHaveTheirOwnHostsAndRacks(t *testing.T) {
 	out, err := hdfs.Get(t).Run(t.Context(), hadoop.DFSAdmin, "-printTopology")

@@ -29,8 +29,8 @@ func InSandbox() bool { return os.Getenv(stageVariable) == stageInside }
 // process exits with the program's status, once every process in the sandbox is dead and its files are deleted.
 // If the kernel allows no sandbox, the error is [ErrUnavailable].
 //
-// Inside there is no network but loopback, /proc shows only the sandbox's processes, and [os.TempDir] is a new
-// directory. prepare is called outside, with that directory, for work that needs the network.
+// Inside there is no network but loopback, /proc shows only the sandbox's processes, /etc/krb5.conf is empty, and
+// [os.TempDir] is a new directory. prepare is called outside, with that directory, for work that needs the network.
 func EnterSandbox(prepare func(dir string) error) error {
 	switch os.Getenv(stageVariable) {
 	case stageInside:
@@ -130,6 +130,10 @@ func setUpNamespaces() error {
 	}
 	if err := unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""); err != nil {
 		return fmt.Errorf("mounting /proc: %w", err)
+	}
+	// Containers do not inherit KRB5_CONFIG, and Hadoop reads this file even without Kerberos.
+	if err := unix.Mount(os.DevNull, "/etc/krb5.conf", "", unix.MS_BIND, ""); err != nil && !errors.Is(err, unix.ENOENT) {
+		return fmt.Errorf("hiding /etc/krb5.conf: %w", err)
 	}
 	// Java insists on resolving the machine's name, and the real one may lead off loopback.
 	if err := unix.Sethostname([]byte("localhost")); err != nil {
