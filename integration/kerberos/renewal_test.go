@@ -1,6 +1,7 @@
 package kerberos
 
 import (
+	"errors"
 	"net"
 	"path/filepath"
 	"strings"
@@ -168,6 +169,35 @@ func TestATokenWaitsForANodeThatIsDown(t *testing.T) {
 			assert.Contains(t, ada.bobbin("logs", job.id), "held")
 		})
 	}
+}
+
+func TestATokenWaitsForANodeThatIsStillMovingLogs(t *testing.T) {
+	needFull(t)
+	t.Parallel()
+	const root = "/tmp/full-logs"
+	h := hasty.hdfs.Get(t)
+	c := ownCluster(t, bobbin.Options{HDFS: h, Settings: hadoop.Settings{
+		"yarn.log-aggregation-status.time-out.ms": "5000", "yarn.nodemanager.remote-app-log-dir": root,
+	}})
+	ada := logIn(t, "ada", h, c.Dir)
+	require.NoError(t, errors.Join(h.Admin.MkdirAll(root, 0o777), h.Admin.Chmod(root, 0o1777)))
+	_, err := h.Run(ada.ctx, hadoop.DFSAdmin, "-setQuota", "1", root) // Nodes try again while there is no room.
+	require.NoError(t, err)
+	job := ada.hold("out")
+	job.succeeds()
+
+	renewals := func() int { return strings.Count(c.ResourceManager.Log(), "renewed an HDFS token") }
+	before := renewals()
+	ada.await("renewals after the wait for a silent node", func() bool {
+		require.Empty(t, job.refusal())
+		return renewals() > before+2
+	})
+	_, err = h.Run(ada.ctx, hadoop.DFSAdmin, "-clrQuota", root)
+	require.NoError(t, err)
+	job.awaitRefusal(cancelled)
+	left, _ := filepath.Glob(filepath.Join(c.Dir, "nm*", "logs", "application_*"))
+	assert.Empty(t, left)
+	assert.Contains(t, ada.bobbin("logs", job.id), "held")
 }
 
 func TestAJobFailsAtItsTokensMaximumLifetime(t *testing.T) {
