@@ -97,8 +97,8 @@ func (r *Renewer) renewSubmitted(ctx context.Context, data []byte) (leases []ren
 				return fmt.Errorf("%w, or list the host in the application's %s", err, excludeKey)
 			case err != nil:
 				// It is not wrapped, since the NameNode's exception must not pass for ours.
-				return fmt.Errorf("the ResourceManager failed in %v; a token's renewer must be the principal in %s, or its NameNode be listed in %s",
-					err, kerberos.ResourceManager.Principal.Name, excludeKey)
+				return fmt.Errorf("the ResourceManager failed in %s; a token's renewer must be the principal in %s, or its NameNode be listed in %s",
+					err.Error(), kerberos.ResourceManager.Principal.Name, excludeKey)
 			}
 			return nil
 		})
