@@ -55,14 +55,14 @@ func parseJob(text string) (ids.Job, error) {
 
 // report returns nil for a job that the ResourceManager does not know, and an error for one that the caller may not view.
 func (s *server) report(ctx context.Context, id ids.Job) (*client.Report, error) {
-	message, err := s.web.Application(ctx, id.App())
+	report, err := s.web.Application(ctx, id.App())
 	if err != nil {
 		if httpd.StatusOf(err) == http.StatusNotFound {
 			err = nil
 		}
 		return nil, err
 	}
-	return new(client.ReportFrom(message)), nil
+	return &report, nil
 }
 
 func (s *server) page(w http.ResponseWriter, r *http.Request) error {
@@ -84,7 +84,6 @@ func (s *server) page(w http.ResponseWriter, r *http.Request) error {
 		err = httpd.Errorf(http.StatusNotFound, "%s is not a MapReduce job", id.App())
 	default:
 		owner = view.Report.User
-		view.Report.Waits, err = s.web.Waits(ctx, id.App())
 	}
 	if err != nil {
 		return err

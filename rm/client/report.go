@@ -74,8 +74,7 @@ type Report struct {
 	MasterToken *Token
 }
 
-// ReportFrom converts a report as it travels.
-func ReportFrom(m *yarnpb.ApplicationReport) Report {
+func reportFrom(m *yarnpb.ApplicationReport) Report {
 	r := Report{
 		ID: m.GetApplicationId().Value(), Attempt: m.GetCurrentApplicationAttemptId().Value(),
 		User: m.GetUser(), Name: m.GetName(), Type: m.GetApplicationType(), Queue: m.GetQueue(), Priority: m.GetPriority().GetPriority(),
@@ -99,7 +98,7 @@ func (c *Client) Report(ctx context.Context, id ApplicationID) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return ReportFrom(response.GetApplicationReport()), nil
+	return reportFrom(response.GetApplicationReport()), nil
 }
 
 // Watch yields an application's report now, and again when it has changed. It
@@ -134,7 +133,7 @@ func (c *Client) awaitReports(ctx context.Context, id ApplicationID) func() (Rep
 			return Report{}, err
 		}
 		request.KnownVersion = new(response.GetVersion())
-		report := ReportFrom(response.GetReport())
+		report := reportFrom(response.GetReport())
 		report.Waits = response.GetWaits()
 		return report, nil
 	}
@@ -171,7 +170,7 @@ func (c *Client) Applications(ctx context.Context, filter Filter) ([]Report, err
 	response, err := call(ctx, c.rm, yarnpb.GetApplications, request)
 	var reports []Report
 	for _, app := range response.GetApplications() {
-		reports = append(reports, ReportFrom(app))
+		reports = append(reports, reportFrom(app))
 	}
 	return reports, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/pb/yarnpb"
+	"github.com/bobbin/bobbin/rm/client"
 	"github.com/bobbin/bobbin/rm/internal/core"
 	"github.com/bobbin/bobbin/rm/internal/each"
 	"github.com/bobbin/bobbin/rm/internal/resource"
@@ -79,6 +80,18 @@ func Application(app core.AppReport, capacity resource.Amount) *yarnpb.Applicati
 
 		AppNodeLabelExpression: new("<Not set>"), AmNodeLabelExpression: new("<DEFAULT_PARTITION>"),
 		AppTimeouts: []*yarnpb.AppTimeoutsMap{lifetimeMessage(app)},
+	}
+}
+
+// Report is what a client that watches an application makes of [Application], for code within the ResourceManager's process.
+func Report(app core.AppReport) client.Report {
+	host, port, url := whereIs(app.Attempt)
+	return client.Report{
+		ID: app.ID, Attempt: app.Attempt.ID, User: app.User, Name: app.Name, Type: app.Type, Queue: app.Queue, Priority: app.Priority,
+		State:       client.State(AppStates[app.State].String()),
+		Outcome:     client.Outcome(strings.TrimPrefix(yarnpb.FinalApplicationStatus(app.Outcome).String(), "APP_")),
+		Diagnostics: Diagnostics(app), Progress: app.Attempt.Progress, Started: app.Submitted, Finished: app.Finished,
+		Host: *host, Port: int(*port), TrackingURL: *url, Waits: Sentences(app.Waits),
 	}
 }
 

@@ -4,27 +4,20 @@ import (
 	"context"
 
 	"github.com/bobbin/bobbin/internal/ids"
-	"github.com/bobbin/bobbin/internal/pb/yarnpb"
+	"github.com/bobbin/bobbin/rm/client"
 	"github.com/bobbin/bobbin/rm/internal/core"
 	"github.com/bobbin/bobbin/rm/internal/messages"
-	"github.com/bobbin/bobbin/rm/internal/monitor"
 )
 
 // What the handlers that are mounted from outside may ask.
 
 // Application reports on an application. Its error is a 404 if that is unknown, and a 403 if the caller may not see it.
-func (w *Web) Application(ctx context.Context, id ids.Application) (*yarnpb.ApplicationReport, error) {
+func (w *Web) Application(ctx context.Context, id ids.Application) (client.Report, error) {
 	app, err := w.guard.Viewable(ctx, callerOf(ctx), id)
 	if err != nil {
-		return nil, withStatus(err)
+		return client.Report{}, withStatus(err)
 	}
-	return messages.Application(app, monitor.Get(w.state, (*core.Core).Capacity)), nil
-}
-
-// Waits says why an application lacks containers. Its errors are those of Application.
-func (w *Web) Waits(ctx context.Context, id ids.Application) ([]string, error) {
-	app, err := w.guard.Viewable(ctx, callerOf(ctx), id)
-	return messages.Sentences(app.Waits), withStatus(err)
+	return messages.Report(app), nil
 }
 
 // MayView returns a 403 unless the caller may see an application that the ResourceManager has forgotten.
