@@ -2,20 +2,16 @@ package mapreduce
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
-	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mapreduce/internal/commit"
 	"github.com/bobbin/bobbin/mapreduce/internal/submit"
+	"github.com/bobbin/bobbin/rm/client"
 )
 
 // Embedded is the value of [Options].RM that runs jobs on an embedded cluster even if a ResourceManager is configured.
@@ -56,9 +52,10 @@ type Options struct {
 	Progress io.Writer
 }
 
-// Load reads the configuration that the options describe.
-func (o Options) Load() (*conf.Config, error) {
-	cfg, err := conf.Load(cmp.Or(o.ConfDir, os.Getenv("HADOOP_CONF_DIR")))
+// Load reads the configuration that the options describe, for [client.New] and
+// hdfsclient.New in a program that needs no [Session].
+func (o Options) Load() (*client.Config, error) {
+	cfg, err := client.LoadConfig(cmp.Or(o.ConfDir, os.Getenv("HADOOP_CONF_DIR")))
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +65,7 @@ func (o Options) Load() (*conf.Config, error) {
 		}
 	}
 	if o.RM != "" && o.RM != Embedded {
-		if err := pointAt(cfg, o.RM); err != nil {
+		if err := keys.PointAtRM(cfg, o.RM); err != nil {
 			return nil, err
 		}
 	}
@@ -90,51 +87,4 @@ func (o Options) Load() (*conf.Config, error) {
 		cfg.SetLiteral(commit.Overwrite.Name, "true", keys.CommandLine)
 	}
 	return cfg, cfg.Check()
-}
-
-// pointAt makes cfg name the ResourceManager at HOST or HOST:PORT, and no other. A list names an active one and its standbys.
-func pointAt(cfg *conf.Config, list string) error {
-	addresses := strings.Split(list, ",")
-	if slices.Equal(addresses, keys.RMAddresses(cfg, keys.RMAddress)) {
-		return nil
-	}
-	for name := range cfg.All() {
-		if managersAddress.MatchString(name) {
-			cfg.Unset(name)
-		}
-	}
-	if len(addresses) == 1 {
-		return setManager(cfg, list, "")
-	}
-	var ids []string
-	for i, address := range addresses {
-		ids = append(ids, fmt.Sprint("rm", i+1))
-		if err := setManager(cfg, strings.TrimSpace(address), "."+ids[i]); err != nil {
-			return err
-		}
-	}
-	cfg.SetLiteral(keys.RMHighAvailability.Name, "true", keys.CommandLine)
-	cfg.SetLiteral(keys.RMIDList.Name, strings.Join(ids, ","), keys.CommandLine)
-	return nil
-}
-
-var managersAddress = regexp.MustCompile(`^yarn\.resourcemanager\.(ha\.enabled$|(scheduler\.|resource-tracker\.)?address\b)`)
-
-// setManager sets the keys of one ResourceManager, which end in suffix.
-func setManager(cfg *conf.Config, address, suffix string) error {
-	host, port, err := net.SplitHostPort(address)
-	if !strings.Contains(address, ":") {
-		host, err = address, nil
-	}
-	if err == nil && (host == "" || strings.Trim(port, "0123456789") != "") {
-		err = errors.New("want HOST:PORT, or " + Embedded)
-	}
-	if err != nil {
-		return fmt.Errorf("--rm %s: %w", address, err)
-	}
-	cfg.SetLiteral(keys.RMHostname.Name+suffix, host, keys.CommandLine)
-	if port != "" {
-		cfg.SetLiteral(keys.RMAddress.Name+suffix, address, keys.CommandLine)
-	}
-	return nil
 }

@@ -43,10 +43,10 @@ func TestBackupOfAStuckAttemptAloneCommitsAndCounts(t *testing.T) {
 	assert.Equal(t, "hang\t1\n", l.read("out/part-m-00001"))
 	assert.Zero(t, result.Counter("read by", "hang 0"))
 	assert.EqualValues(t, 1, result.Counter("read by", "hang 1"))
-	assert.EqualValues(t, 2, result.Counters.Get(counters.MapInputRecords))
-	assert.Zero(t, result.Counters.Get(counters.FailedMaps))
-	assert.Positive(t, result.Counters.Get(counters.KilledMaps))
-	assert.Empty(t, result.Counters.Locality(), "local files have no location")
+	assert.EqualValues(t, 2, counters.Values(result.Counters).Get(counters.MapInputRecords))
+	assert.Zero(t, counters.Values(result.Counters).Get(counters.FailedMaps))
+	assert.Positive(t, counters.Values(result.Counters).Get(counters.KilledMaps))
+	assert.Empty(t, counters.Values(result.Counters).Locality(), "local files have no location")
 }
 
 func TestDryRunPrintsThePlanAndTouchesNothing(t *testing.T) {

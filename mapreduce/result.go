@@ -15,11 +15,15 @@ import (
 type (
 	// JobID identifies one run of a job.
 	JobID = ids.Job
-	// Counters maps group, then counter, to a value. It prints in Hadoop's layout.
-	Counters = counters.Values
 	// Failure is why an attempt failed: its message, stack, host and input.
 	Failure = journal.Failure
 )
+
+// Counters maps group, then counter, to a value.
+type Counters map[string]map[string]int64
+
+// String lays the counters out as Hadoop does.
+func (c Counters) String() string { return counters.Values(c).String() }
 
 // Result describes a job that succeeded.
 type Result struct {
@@ -50,7 +54,7 @@ func newResult(summary *journal.Summary, cfg *conf.Config, elapsed time.Duration
 		ID:       summary.Job,
 		Maps:     summary.Maps,
 		Reduces:  summary.Reduces,
-		Counters: summary.Counters,
+		Counters: Counters(summary.Counters),
 		Elapsed:  elapsed,
 	}
 	result.Phases = phasesOf(summary.Times, result.Elapsed)
@@ -94,7 +98,7 @@ func newJobError(summary *journal.Summary) *JobError {
 		Killed:   summary.State == journal.Killed,
 		Reason:   summary.Diagnostics,
 		Failure:  summary.Failure,
-		Counters: summary.Counters,
+		Counters: Counters(summary.Counters),
 	}
 }
 

@@ -58,7 +58,7 @@ func Connect(ctx context.Context, options Options) (*Session, error) {
 	}
 	s.alive, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.log = slog.New(slog.NewTextHandler(s.progress, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	if err := s.open(ctx, options.RM == Embedded || !cluster.IsConfigured(cfg)); err != nil {
+	if err := s.open(ctx, options.RM == Embedded || !keys.NamesRM(cfg)); err != nil {
 		return nil, errors.Join(blameContext(ctx, err), s.Close())
 	}
 	return s, nil

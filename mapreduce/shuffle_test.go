@@ -26,7 +26,7 @@ func TestMapOutputIsCompressedUnlessItStaysInOneNodesMemory(t *testing.T) {
 			session := l.connect(mr.Options{Conf: map[string]string{key: value}})
 			result, err := session.Run(t.Context(), obeyJob, l.args(strings.Repeat("setting "+strings.Repeat("x", 100)+"\n", 20_000)))
 			require.NoError(t, err)
-			assert.Equal(t, compressed, result.Counters.Get(counters.MapMaterializedBytes) < result.Counters.Get(counters.MapOutputBytes)/2)
+			assert.Equal(t, compressed, counters.Values(result.Counters).Get(counters.MapMaterializedBytes) < counters.Values(result.Counters).Get(counters.MapOutputBytes)/2)
 		})
 	}
 }

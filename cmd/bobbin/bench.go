@@ -88,7 +88,8 @@ func runTeraSort(ctx context.Context, session *mr.Session, rows int64, dir hdfsc
 
 func (r teraSortRun) print(out io.Writer) error {
 	size := r.report.Rows * terasort.RowSize
-	count, phases := r.sorted.Counters.Get, r.sorted.Phases
+	counted := counters.Values(r.sorted.Counters)
+	count, phases := counted.Get, r.sorted.Phases
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	timed := func(name string, job *mr.Result) {
 		fmt.Fprintf(table, "%s\t%6.2f s  %s/s\n", name, job.Elapsed.Seconds(), byteSize(int64(float64(size)/job.Elapsed.Seconds())))
@@ -105,7 +106,7 @@ func (r teraSortRun) print(out io.Writer) error {
 	if r.sorted.Output.IsLocal() {
 		fmt.Fprintln(table, "locality\tall on the local disk")
 	} else {
-		fmt.Fprintf(table, "locality\t%s\n", r.sorted.Counters.Locality())
+		fmt.Fprintf(table, "locality\t%s\n", counted.Locality())
 		fmt.Fprintf(table, "output\t%s\n", english.Plural(r.replicas, "replica", ""))
 	}
 	fmt.Fprintf(table, "spills\t%d by maps, %s by reducers\n", count(counters.MapSpills), byteSize(count(counters.FetchSpillBytes)))

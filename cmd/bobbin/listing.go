@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/printable"
 	mr "github.com/bobbin/bobbin/mapreduce"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -39,7 +39,7 @@ func asInquiry(cmd *cobra.Command, options *mr.Options, verbs []string, run func
 		if err != nil {
 			return err
 		}
-		if !cluster.IsConfigured(cfg) {
+		if !keys.NamesRM(cfg) {
 			return errNoManager
 		}
 		manager, err := client.New(cfg, client.Options{})

@@ -16,7 +16,6 @@ import (
 	"github.com/bobbin/bobbin/internal/thriftrpc"
 	"github.com/bobbin/bobbin/internal/token"
 	mr "github.com/bobbin/bobbin/mapreduce"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 )
 
 // adminTimeout bounds one call to the ResourceManager.
@@ -32,7 +31,7 @@ type admin struct {
 // loadAsOperator is loadWithSecret for a command that calls a ResourceManager.
 func loadAsOperator(options *mr.Options) (*conf.Config, token.Secret, error) {
 	cfg, secret, err := loadWithSecret(options)
-	if cfg != nil && !cluster.IsConfigured(cfg) {
+	if cfg != nil && !keys.NamesRM(cfg) {
 		err = errNoManager
 	}
 	return cfg, secret, err

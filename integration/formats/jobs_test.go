@@ -60,7 +60,7 @@ func TestInputsInRealJobs(t *testing.T) {
 		require.ErrorContains(t, err, "cut.gz at offset 4, decompressed: the gzip data is cut short")
 		failure, ok := errors.AsType[*mr.JobError](err)
 		require.True(t, ok)
-		assert.EqualValues(t, 1, failure.Counters.Get(counters.LaunchedMaps))
+		assert.EqualValues(t, 1, counters.Values(failure.Counters).Get(counters.LaunchedMaps))
 	})
 	t.Run("an unknown codec is refused before submission", func(t *testing.T) {
 		_, _, err := run(t, sortLines, map[string]string{"in.lzo": "a\n"}, nil)
@@ -90,5 +90,5 @@ func TestSmallFilesOnHDFSShareAMap(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, want.String(), string(text))
 	assert.Equal(t, 1, result.Maps)
-	assert.Equal(t, size, result.Counters.Get(counters.InputBytes))
+	assert.Equal(t, size, counters.Values(result.Counters).Get(counters.InputBytes))
 }

@@ -100,9 +100,6 @@ func WriteToken(path string, t token.Token) error {
 	return token.Credentials{Tokens: map[string]token.Token{t.Service: t}}.WriteFile(path)
 }
 
-// IsConfigured reports whether cfg names a ResourceManager.
-func IsConfigured(cfg *conf.Config) bool { return keys.NamesRM(cfg) }
-
 // Configure writes a new cluster's site files, its secret and its owner's token into dir.
 // It refuses a directory that has site files or a secret.
 func Configure(cfg *conf.Config, dir string) error {

@@ -19,7 +19,6 @@ import (
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/mapreduce/cluster"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
@@ -57,7 +56,7 @@ type Finder struct {
 func NewFinder(cfg *conf.Config) (f *Finder, err error) {
 	f = &Finder{}
 	var as hdfsclient.Options
-	if cluster.IsConfigured(cfg) {
+	if keys.NamesRM(cfg) {
 		if f.rm, err = client.New(cfg, client.Options{}); err != nil {
 			return nil, err
 		}
