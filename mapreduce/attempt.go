@@ -3,7 +3,6 @@ package mapreduce
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync/atomic"
@@ -127,17 +126,13 @@ func (t *Task) guard(f func() error) (err error) {
 }
 
 func (t *Task) describe(err error) *task.Failure {
-	var failure task.Failure
-	if known, ok := errors.AsType[*task.Failure](err); ok {
-		failure = *known
-	}
-	failure.Message = err.Error()
+	failure := task.FailureOf(err)
 	if file := t.reading.File(); failure.Input == "" && file != nil {
 		failure.Input = file.String()
 	} else if failure.Input == "" && t.where != nil {
 		failure.Input = t.where()
 	}
-	return &failure
+	return failure
 }
 
 // permanent marks an error that another attempt would meet too.

@@ -33,7 +33,7 @@ func (s *Session) review(ctx context.Context, job jobclient.Job, summary *journa
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reviewTimeout)
 	defer cancel()
-	past := history.New(job.ID, journal.Journal{FS: job.FS, Dir: job.Dir})
+	past := history.New(job.ID, job.Journal())
 	err := past.Refresh(ctx)
 	var known *client.Report
 	if !past.Begun() || err != nil { // then only the ResourceManager has its name and times

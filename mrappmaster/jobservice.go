@@ -10,6 +10,7 @@ import (
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
 	"github.com/bobbin/bobbin/mrappmaster/internal/core"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 const (
@@ -62,7 +63,7 @@ func (s jobService) Watch(ctx context.Context, failuresSeen int32) (*jobapi.Repo
 	return report, err
 }
 
-func phaseOf(p core.Phase) *jobapi.Phase {
+func phaseOf(p task.Phase) *jobapi.Phase {
 	return &jobapi.Phase{Total: int32(p.Total), Done: int32(p.Done), Running: int32(p.Running), Waiting: int32(p.Waiting), Score: p.Score}
 }
 

@@ -98,7 +98,7 @@ func (s *shelf) take(job jobclient.Job) *book {
 		b, s.books = s.books[i], slices.Concat(s.books[:i], s.books[i+1:])
 		_ = job.FS.Close() // it has made no connection
 	} else {
-		b = &book{turn: make(chan struct{}, 1), job: job, past: history.New(job.ID, journal.Journal{FS: job.FS, Dir: job.Dir})}
+		b = &book{turn: make(chan struct{}, 1), job: job, past: history.New(job.ID, job.Journal())}
 		b.expiry = time.AfterFunc(shelfLife, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -21,7 +21,6 @@ import (
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/mrappmaster/history"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
-	"github.com/bobbin/bobbin/mrappmaster/journal"
 )
 
 const (
@@ -127,7 +126,7 @@ func (s *server) admitToForgotten(ctx context.Context, id ids.Job, likely string
 	}
 	defer job.FS.Close()
 	// If they cannot be read, they name no viewers; those who need no naming then see the error.
-	settings, _ := history.Settings(ctx, journal.Journal{FS: job.FS, Dir: job.Dir})
+	settings, _ := history.Settings(ctx, job.Journal())
 	lists := map[string]string{}
 	for _, entry := range settings {
 		lists[entry.Name] = entry.Value

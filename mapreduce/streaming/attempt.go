@@ -3,7 +3,6 @@ package streaming
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -54,18 +53,15 @@ func (a *attempt) close() {
 
 // describe adds to a failure the input that was being handled.
 func (a *attempt) describe(err error) *task.Failure {
-	var failure task.Failure
-	if known, ok := errors.AsType[*task.Failure](err); ok {
-		failure = *known
-	}
 	var input string
 	if a.ID.Task.Type == ids.Reduce {
 		input = fmt.Sprintf("partition %d of the maps' output", a.ID.Task.Index)
 	} else if a.part != nil {
 		input = fmt.Sprintf("%s, bytes %d to %d", a.part.Path, a.part.Start, a.part.End)
 	}
-	failure.Message, failure.Input = err.Error(), cmp.Or(failure.Input, input)
-	return &failure
+	failure := task.FailureOf(err)
+	failure.Input = cmp.Or(failure.Input, input)
+	return failure
 }
 
 // permanent is an error that another attempt would meet too.

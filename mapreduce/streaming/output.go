@@ -126,9 +126,9 @@ func createSequence(a *attempt, path hdfsclient.Path, records shape) (*partFile,
 	}
 	var storedKey, storedValue []byte
 	return &partFile{Created: file, finish: w.Close, write: func(key, value []byte) error {
-		storedKey = append(writable.AppendVLong(storedKey[:0], int64(len(key))), key...)
+		storedKey = writable.AppendText(storedKey[:0], key)
 		if !records.noValue {
-			storedValue = append(writable.AppendVLong(storedValue[:0], int64(len(value))), value...)
+			storedValue = writable.AppendText(storedValue[:0], value)
 		}
 		return w.Append(storedKey, storedValue)
 	}}, nil

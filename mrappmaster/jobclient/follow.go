@@ -9,6 +9,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -20,17 +21,11 @@ const patience = 4
 type Progress struct {
 	// Waiting is why nothing is seen to run, if that is known.
 	Waiting       string
-	Maps, Reduces Phase
+	Maps, Reduces task.Phase
 	// Failures are the attempts that have failed since the last Progress.
 	Failures []journal.Failure
 	// Notice tells, once, that a master has been replaced.
 	Notice string
-}
-
-// Phase counts the tasks of one type.
-type Phase struct {
-	Total, Done, Running, Waiting int
-	Score                         float64 // the share of the phase's work that is done, from 0 to 1
 }
 
 // Follow waits for a job's end, through any restarts of its master, and calls
@@ -77,7 +72,7 @@ func (f *follower) follow(ctx context.Context) (*journal.Summary, error) {
 		}
 		// While its master answers, a job can be followed without the ResourceManager.
 		if rmErr != nil && (f.address == "" || f.missed > 0) {
-			if summary, err := job.journal().Summary(ctx); err == nil {
+			if summary, err := job.Journal().Summary(ctx); err == nil {
 				return summary, nil
 			}
 			return nil, fmt.Errorf("following %s, which may still be running: %w", job.ID, rmErr)
@@ -165,11 +160,9 @@ func (f *follower) tell() {
 	f.show(progress)
 }
 
-func (j Job) journal() journal.Journal { return journal.Journal{FS: j.FS, Dir: j.Dir} }
-
 // outcome finds how a job ended whose master has gone.
 func (j Job) outcome(ctx context.Context, final client.Report) (*journal.Summary, error) {
-	summary, err := j.journal().Summary(ctx)
+	summary, err := j.Journal().Summary(ctx)
 	if err == nil {
 		return summary, nil
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/internal/thriftrpc"
+	"github.com/bobbin/bobbin/mrappmaster/journal"
 	"github.com/bobbin/bobbin/rm/client"
 )
 
@@ -37,6 +38,9 @@ type Job struct {
 	// Key may be nil. [Follow] then reads it from Dir, once a master has left it there.
 	Key []byte
 }
+
+// Journal locates the job's journal.
+func (j Job) Journal() journal.Journal { return journal.Journal{FS: j.FS, Dir: j.Dir} }
 
 // masterAddress returns where an application's master listens, or "" if none does.
 func masterAddress(report client.Report) string {

@@ -21,6 +21,7 @@ import (
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 	"github.com/bobbin/bobbin/rm"
 	"github.com/bobbin/bobbin/rm/client"
 )
@@ -124,7 +125,7 @@ func TestTheEndComesStraightFromTheMaster(t *testing.T) {
 	var last jobclient.Progress
 	assert.Equal(t, s.success(), s.follow(func(p jobclient.Progress) { failures, last = append(failures, p.Failures...), p }))
 	assert.Equal(t, []journal.Failure{failure}, failures)
-	assert.Equal(t, jobclient.Phase{Total: 2, Done: 2}, last.Maps)
+	assert.Equal(t, task.Phase{Total: 2, Done: 2}, last.Maps)
 }
 
 func TestAMasterThatExitsBetweenTwoCallsLeavesItsCounters(t *testing.T) {

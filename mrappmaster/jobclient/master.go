@@ -10,6 +10,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/thrift/jobapi"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // redialAfter is the pause before a master that did not answer is called again.
@@ -86,6 +87,6 @@ func watchOnce(ctx context.Context, master *jobapi.JobClient, seen int) masterNe
 	return news
 }
 
-func phaseOf(p *jobapi.Phase) Phase {
-	return Phase{Total: int(p.Total), Done: int(p.Done), Running: int(p.Running), Waiting: int(p.Waiting), Score: p.Score}
+func phaseOf(p *jobapi.Phase) task.Phase {
+	return task.Phase{Total: int(p.Total), Done: int(p.Done), Running: int(p.Running), Waiting: int(p.Waiting), Score: p.Score}
 }

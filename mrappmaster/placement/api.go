@@ -24,7 +24,6 @@ const (
 type Node struct {
 	ID    string // host:port
 	Host  string // as the ResourceManager spells it
-	IP    string // optional; helps to match Host with a DataNode
 	Rack  string
 	Slots int // how many of this job's workers fit on it; 0 if unknown
 }

@@ -78,7 +78,7 @@ func (a *atlas) ofReplica(r task.Replica) *host {
 // equal, since a.east and a.west are different machines.
 func (a *atlas) ofNode(n Node) *host {
 	name := canonical(n.Host)
-	h := cmp.Or(a.spellings[name], a.shortNames[name], a.spellings[shortName(name)], a.spellings[canonical(n.IP)])
+	h := cmp.Or(a.spellings[name], a.shortNames[name], a.spellings[shortName(name)])
 	if h == nil {
 		h = a.newHost(n.Host, n.Rack)
 		claim(a.spellings, name, h)

@@ -25,7 +25,7 @@ func TestSpellingsOfAHost(t *testing.T) {
 		{task.Replica{Host: "a.example.com"}, Node{Host: "a"}, true},
 		{task.Replica{Host: "a"}, Node{Host: "A.Example.com."}, true},
 		{task.Replica{Host: "a", IP: "10.0.0.1"}, Node{Host: "10.0.0.1"}, true},
-		{task.Replica{Host: "10.0.0.1", IP: "10.0.0.1"}, Node{Host: "a", IP: "10.0.0.1"}, true},
+		{task.Replica{Host: "10.0.0.1", IP: "10.0.0.1"}, Node{Host: "a"}, false},
 		{task.Replica{Host: "a", IP: "fd00:0:0::1"}, Node{Host: "[fd00::1]"}, true},
 		{task.Replica{Host: "a", IP: "127.0.0.1"}, Node{Host: "localhost"}, true},
 		{task.Replica{Host: "127.0.1.1", IP: "127.0.1.1"}, Node{Host: "127.0.1.2"}, false},

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
@@ -47,6 +48,16 @@ type Failure struct { //nolint:errname // it is the word that users, counters an
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// FailureOf returns a new Failure with err's whole text, and the details of any Failure that err wraps.
+func FailureOf(err error) *Failure {
+	var failure Failure
+	if known, ok := errors.AsType[*Failure](err); ok {
+		failure = *known
+	}
+	failure.Message = err.Error()
+	return &failure
+}
 
 // Shuffle tells a reducer where map output is.
 type Shuffle interface {

@@ -14,3 +14,9 @@ type Standing struct {
 	Fetched   time.Time  `json:",omitzero"`
 	HeavyKeys []HeavyKey `json:",omitempty"`
 }
+
+// Phase counts the tasks of one type.
+type Phase struct {
+	Total, Done, Running, Waiting int
+	Score                         float64 // the share of the phase's work that is done, from 0 to 1
+}

@@ -9,8 +9,8 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/bobbin/bobbin/internal/printable"
-	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 const (
@@ -29,7 +29,7 @@ type bars struct {
 	maps, reduces bar
 }
 
-func (b *bars) Advanced(maps, reduces jobclient.Phase) {
+func (b *bars) Advanced(maps, reduces task.Phase) {
 	if b.display == nil {
 		if time.Since(b.started) < barDelay {
 			return
@@ -53,10 +53,10 @@ func (b *bars) Ended(summary *journal.Summary) {
 // bar shows one phase.
 type bar struct {
 	drawn *mpb.Bar
-	phase atomic.Pointer[jobclient.Phase] // read by the display's goroutine
+	phase atomic.Pointer[task.Phase] // read by the display's goroutine
 }
 
-func (b *bar) show(display *mpb.Progress, name string, phase jobclient.Phase) {
+func (b *bar) show(display *mpb.Progress, name string, phase task.Phase) {
 	if phase.Total == 0 {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/bobbin/bobbin/internal/keys"
-	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 const jobLogger = "mapreduce.Job"
@@ -54,7 +54,7 @@ func (l *logLines) Waiting(reason string) { l.info("Waiting: %s", reason) }
 
 func (l *logLines) Noticed(notice string) { l.info("%s", notice) }
 
-func (l *logLines) Advanced(maps, reduces jobclient.Phase) {
+func (l *logLines) Advanced(maps, reduces task.Phase) {
 	if time.Since(l.lastTime) >= lineInterval {
 		l.percentages(int(100*maps.Score), int(100*reduces.Score))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 func TestHadoopsLogLines(t *testing.T) {
@@ -37,7 +38,7 @@ INFO mapreduce.Job:  map 50% reduce 0%
 		synctest.Test(t, func(t *testing.T) {
 			var out strings.Builder
 			reporter := Start(RendererFor(&out), Job{ID: attempt.Task.Job, Cluster: "a cluster", Output: "hdfs://nn/out"})
-			reporter.Update(jobclient.Progress{Maps: jobclient.Phase{Total: 2, Score: 0.5}, Failures: []journal.Failure{failure}})
+			reporter.Update(jobclient.Progress{Maps: task.Phase{Total: 2, Score: 0.5}, Failures: []journal.Failure{failure}})
 			reporter.End(&journal.Summary{
 				State: state, Reduces: 1, Diagnostics: "a map failed", Failure: &failure, Counters: counters.Values{"g": {"c": 1}},
 			})

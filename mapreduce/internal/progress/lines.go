@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // lineInterval is the least time between two lines of progress.
@@ -35,7 +35,7 @@ func (l *lines) Noticed(notice string) { l.say("%s", notice) }
 
 func (l *lines) Waiting(reason string) { l.say("waiting: %s", reason) }
 
-func (l *lines) Advanced(maps, reduces jobclient.Phase) {
+func (l *lines) Advanced(maps, reduces task.Phase) {
 	line := "map " + describe(maps)
 	if reduces.Total > 0 {
 		line += ", reduce " + describe(reduces)
@@ -70,6 +70,6 @@ func (l *lines) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(l.out, "%s: %s\n", l.job.Name, fmt.Sprintf(format, args...))
 }
 
-func describe(phase jobclient.Phase) string {
+func describe(phase task.Phase) string {
 	return fmt.Sprintf("%d%% (%d of %d done, %d running)", int(100*phase.Score), phase.Done, phase.Total, phase.Running)
 }

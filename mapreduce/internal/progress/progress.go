@@ -12,6 +12,7 @@ import (
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // patience is how long a job waits before the reason is shown.
@@ -33,7 +34,7 @@ type Renderer interface {
 	Submitted(job Job)
 	Waiting(reason string)
 	Noticed(notice string)
-	Advanced(maps, reduces jobclient.Phase)
+	Advanced(maps, reduces task.Phase)
 	AttemptFailed(failure journal.Failure)
 	// Ended is given nil if the client lost sight of the job.
 	Ended(summary *journal.Summary)

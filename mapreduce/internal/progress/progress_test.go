@@ -10,6 +10,7 @@ import (
 
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // transcript returns what is printed, after the first line, while script runs on a fake clock.
@@ -51,7 +52,7 @@ func TestLinesComeAtMostOnceASecond(t *testing.T) {
 	assert.Equal(t, "wc: map 50% (2 of 4 done, 0 running)\nwc: map 100% (4 of 4 done, 0 running)\n", transcript(t, func(r *Reporter) {
 		for done := 1; done <= 4; done++ {
 			time.Sleep(lineInterval / 2)
-			r.Update(jobclient.Progress{Maps: jobclient.Phase{Total: 4, Done: done, Score: float64(done) / 4}})
+			r.Update(jobclient.Progress{Maps: task.Phase{Total: 4, Done: done, Score: float64(done) / 4}})
 		}
 	}))
 }

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bobbin/bobbin/internal/counters"
-	"github.com/bobbin/bobbin/mrappmaster/jobclient"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // openTerminal returns a real terminal, and a function that gives the lines on its screen.
@@ -76,7 +76,7 @@ func TestJobsSideBySideShareTheScreen(t *testing.T) {
 		job := RendererFor(Share(file))
 		job.Submitted(Job{Name: name})
 		job.(*bars).started = time.Now().Add(-barDelay)
-		job.Advanced(jobclient.Phase{Total: 2, Done: 1, Score: 0.5}, jobclient.Phase{})
+		job.Advanced(task.Phase{Total: 2, Done: 1, Score: 0.5}, task.Phase{})
 		return job
 	}
 	done := &journal.Summary{State: journal.Succeeded, Counters: counters.Values{}}

@@ -65,7 +65,7 @@ func (j *Job) conclude(ctx context.Context, ended *journal.Summary, published bo
 	if published {
 		ended.State, ended.Diagnostics, ended.Failure = journal.Succeeded, "its counters are missing", nil
 	}
-	record := journal.Journal{FS: j.FS, Dir: j.Dir}
+	record := j.Journal()
 	if decided, err := record.Decision(ctx, published); err == nil {
 		ended = decided
 	}

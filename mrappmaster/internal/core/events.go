@@ -6,6 +6,7 @@ import (
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/placement"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
@@ -13,10 +14,7 @@ import (
 type Event interface{ apply(*Job) }
 
 // Node is a NodeManager.
-type Node struct {
-	ID, Host, Rack string
-	Slots          int // how many workers fit on it; 0 if unknown
-}
+type Node = placement.Node
 
 // Registered gives the size of the cluster. It comes first.
 type Registered struct {

@@ -3,22 +3,17 @@ package core
 import (
 	"github.com/bobbin/bobbin/internal/counters"
 	"github.com/bobbin/bobbin/mrappmaster/journal"
+	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
 // maxFailuresShown bounds the failures that are kept for clients. The journal has them all.
 const maxFailuresShown = 1000
 
-// Phase counts the tasks of one type.
-type Phase struct {
-	Total, Done, Running, Waiting int
-	Score                         float64 // the share of the work that is done
-}
-
 // Progress returns how far the maps and the reducers have come.
-func (j *Job) Progress() (maps, reduces Phase) { return j.progress(j.maps), j.progress(j.reduces) }
+func (j *Job) Progress() (maps, reduces task.Phase) { return j.progress(j.maps), j.progress(j.reduces) }
 
-func (j *Job) progress(p *phase) Phase {
-	phase := Phase{Total: len(p.tasks), Done: p.done(), Running: p.count[taskRunning] + p.count[taskSettling], Waiting: p.count[taskWaiting]}
+func (j *Job) progress(p *phase) task.Phase {
+	phase := task.Phase{Total: len(p.tasks), Done: p.done(), Running: p.count[taskRunning] + p.count[taskSettling], Waiting: p.count[taskWaiting]}
 	if !j.doomed() {
 		phase.Done += p.count[taskKilled] // reruns that proved needless
 	}

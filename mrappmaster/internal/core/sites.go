@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"time"
-
-	"github.com/bobbin/bobbin/mrappmaster/placement"
 )
 
 // amnestyAfter is how long a job with a blacklist goes without any worker before
@@ -48,10 +46,6 @@ type node struct {
 
 func (n *node) usable() bool { return !n.lost && !n.host.blacklisted }
 
-func (n *node) spec() placement.Node {
-	return placement.Node{ID: n.ID, Host: n.Host, Rack: n.Rack, Slots: n.Slots}
-}
-
 // employ counts a worker's arrival or departure.
 func (s *sites) employ(n *node, w *worker, delta int) {
 	if w.reduces {
@@ -87,7 +81,7 @@ func (s *sites) recall(spec Node) *node {
 // advertise tells the placers whether they may use a node.
 func (j *Job) advertise(n *node) {
 	for _, p := range j.phases() {
-		p.placer.AddNode(j.now, n.spec())
+		p.placer.AddNode(j.now, n.Node)
 		if !n.usable() {
 			p.placer.RemoveNode(j.now, n.ID)
 		}

@@ -92,7 +92,7 @@ func (j *Job) enlist(w *worker) {
 	w.reduceSlot.enlisted = !w.recalled && w.reduces && len(j.reduces.tasks) > 0
 	for _, p := range j.phases() {
 		if w.slot(p.kind).enlisted {
-			p.placer.AddWorker(j.now, w.id, w.node.spec())
+			p.placer.AddWorker(j.now, w.id, w.node.Node)
 		}
 	}
 }

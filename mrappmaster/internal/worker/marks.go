@@ -2,7 +2,6 @@ package worker
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -36,9 +35,8 @@ func (w *worker) logFailure(r *run, err error) {
 		return
 	}
 	w.mark(r.name)
-	failure, _ := errors.AsType[*task.Failure](err)
-	failure = cmp.Or(failure, &task.Failure{})
-	text := logs.FailureLine(r.name, strings.TrimSuffix(err.Error(), failure.Excerpt))
+	failure := task.FailureOf(err)
+	text := logs.FailureLine(r.name, strings.TrimSuffix(failure.Message, failure.Excerpt))
 	if failure.Stack != "" {
 		text += fmt.Sprintln(failure.Stack)
 	}

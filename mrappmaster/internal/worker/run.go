@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"maps"
 
 	"github.com/bobbin/bobbin/internal/counters"
@@ -50,14 +49,9 @@ func (r *run) status() *taskapi.Status {
 func (r *run) ending(result task.Result, err error) *taskapi.Ending {
 	ending := &taskapi.Ending{Status: r.status(), Digest: int64(result.Digest), Wrote: result.Wrote}
 	ending.Counters = taskapi.Counters(r.counters)
-	if err == nil {
-		return ending
-	}
-	ending.Failure = &taskapi.Failure{Message: clip(err.Error())}
-	if failure, ok := errors.AsType[*task.Failure](err); ok {
-		ending.Failure.Stack = clip(failure.Stack)
-		ending.Failure.Input = clip(failure.Input)
-		ending.Failure.Permanent = failure.Permanent
+	if err != nil {
+		f := task.FailureOf(err)
+		ending.Failure = &taskapi.Failure{Message: clip(f.Message), Stack: clip(f.Stack), Input: clip(f.Input), Permanent: f.Permanent}
 	}
 	return ending
 }

@@ -96,7 +96,7 @@ func (f *Finder) Status(ctx context.Context, id ids.Job) (Status, error) {
 			rmErr = err
 		}
 	}
-	past := history.New(id, journal.Journal{FS: job.FS, Dir: job.Dir})
+	past := history.New(id, job.Journal())
 	unread := past.Refresh(ctx)
 	if unread != nil && (view.Report == nil || !errors.Is(unread, fs.ErrPermission)) {
 		return Status{}, cmp.Or(rmErr, unread)
