@@ -51,6 +51,3 @@ func (g Generator[S, R]) read(t *Task, data []byte, each func(R) error) error {
 	t.where = func() string { return fmt.Sprintf("share %+v", share) }
 	return g.Read(t, share, each)
 }
-
-// SetProgress says what share of its work, from 0 to 1, a map that reads no files has done.
-func (t *Task) SetProgress(share float64) { t.attempt.Progress.SetScore(share) }

@@ -127,3 +127,10 @@ func parseParam(text string, into any) (err error) {
 	}
 	return nil
 }
+
+// isParam reports whether a name is that of a [Param], which may be one of Hadoop's.
+func isParam(name string) bool {
+	declaredParams.Lock()
+	defer declaredParams.Unlock()
+	return len(declaredParams.checks[name]) > 0
+}

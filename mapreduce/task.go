@@ -63,6 +63,9 @@ func (t *Task) Input() (file string, offset int64) {
 // that is long at one record can call it to stay within mapreduce.task.timeout.
 func (t *Task) SetStatus(status string) { t.attempt.Progress.SetStatus(status) }
 
+// SetProgress says what share of its work, from 0 to 1, a map that reads no files has done.
+func (t *Task) SetProgress(share float64) { t.attempt.Progress.SetScore(share) }
+
 // Defer has cleanUp called when the attempt ends, however it ends, latest first. An error fails the attempt.
 // That is too late for a map to emit to the reducers: use AfterMap.
 func (t *Task) Defer(cleanUp func() error) { t.deferred = append(t.deferred, cleanUp) }

@@ -10,13 +10,6 @@ import (
 	"github.com/bobbin/bobbin/mapreduce/internal/progress"
 )
 
-// isParam reports whether a name is that of a [Param], which may be one of Hadoop's.
-func isParam(name string) bool {
-	declaredParams.Lock()
-	defer declaredParams.Unlock()
-	return len(declaredParams.checks[name]) > 0
-}
-
 // insteadOf says what does the work of a setting that people often rely on.
 var insteadOf = map[string]string{
 	"mapred.child.java.opts":     keys.MapMemoryMB.Name + " and " + keys.ReduceMemoryMB.Name + " size tasks",

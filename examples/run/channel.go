@@ -39,7 +39,7 @@ type (
 	event struct {
 		Task   int
 		Output piece
-		End    *Ending
+		End    *ending
 	}
 )
 

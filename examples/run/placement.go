@@ -31,11 +31,27 @@ type placement struct {
 	status client.ContainerStatus
 }
 
+// ending is how a task ended.
+type ending struct {
+	Host string
+	// Status is the command's as a shell reports it, or [StatusCluster].
+	Status int
+	// Cause is the cluster's account of StatusCluster.
+	Cause string
+}
+
+func (e ending) sentence(task int) string {
+	if e.Cause != "" {
+		return fmt.Sprintf("container %d on %s failed: %s", task, e.Host, e.Cause)
+	}
+	return fmt.Sprintf("container %d on %s exited with status %d", task, e.Host, e.Status)
+}
+
 // result is what became of a placement.
 type result struct {
 	task
 	container client.Container
-	ending    Ending
+	ending    ending
 	// untouched says that the cluster lost the container before the command could have started.
 	untouched bool
 }
@@ -64,7 +80,7 @@ func (m *master) attend(ctx context.Context, p *placement) result {
 	spec := launch(m.Program, agentVariable, p.container.ID.String()+"@"+m.address, m.secret)
 	spec.Files = m.Files
 	if _, err := m.yarn.Start(ctx, p.container, spec); err != nil {
-		r.ending, r.untouched = Ending{Status: StatusCluster, Cause: err.Error()}, true
+		r.ending, r.untouched = ending{Status: StatusCluster, Cause: err.Error()}, true
 		return r
 	}
 	select {
@@ -101,10 +117,10 @@ func (m *master) relay(number int, agent *channel) (whole bool) {
 }
 
 // endingOf takes a container's status for the command's only if the agent saw the command out.
-func endingOf(status client.ContainerStatus, whole bool) Ending {
+func endingOf(status client.ContainerStatus, whole bool) ending {
 	if whole && status.ExitStatus >= 0 {
-		return Ending{Status: int(status.ExitStatus)}
+		return ending{Status: int(status.ExitStatus)}
 	}
-	return Ending{Status: StatusCluster, Cause: cmp.Or(strings.TrimSpace(status.Diagnostics),
+	return ending{Status: StatusCluster, Cause: cmp.Or(strings.TrimSpace(status.Diagnostics),
 		fmt.Sprintf("it ended with status %d before all its output had arrived", status.ExitStatus))}
 }
