@@ -92,7 +92,7 @@ func killApplications(ctx context.Context, in inquiry, names []string) error {
 		}
 	}
 	if in.asJSON {
-		faults = append(faults, printList(in, "", killed))
+		faults = append(faults, printList(in.output, "", killed))
 	}
 	return errors.Join(faults...)
 }
@@ -115,7 +115,7 @@ func listApplications(ctx context.Context, in inquiry, filter client.Filter) err
 	for _, report := range reports {
 		items = append(items, newApplicationItem(report, waitsOf(report.ID)))
 	}
-	return printList(in, "Total number of applications", items)
+	return printList(in.output, "Total number of applications", items)
 }
 
 func reportApplication(ctx context.Context, in inquiry, id client.ApplicationID) error {
@@ -127,7 +127,7 @@ func reportApplication(ctx context.Context, in inquiry, id client.ApplicationID)
 	if err != nil {
 		return err
 	}
-	return printReport(in, "Application Report", newApplicationItem(report, waitsOf(id)))
+	return printReport(in.output, "Application Report", newApplicationItem(report, waitsOf(id)))
 }
 
 type applicationItem struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +71,16 @@ func asDaemon(cmd *cobra.Command, options *mr.Options, run func(context.Context,
 	return cmd
 }
 
+// loadWithSecret reads what a daemon, or whoever makes tokens, needs.
+func loadWithSecret(options *mr.Options) (*conf.Config, token.Secret, error) {
+	cfg, err := options.Load()
+	if err != nil {
+		return nil, token.Secret{}, err
+	}
+	secret, err := token.LoadSecret(cfg)
+	return cfg, secret, err
+}
+
 // awaitStop returns when a daemon is told to stop, or has stopped by itself.
 func awaitStop(ctx context.Context, log *slog.Logger, stopped <-chan struct{}) {
 	select {
@@ -79,30 +88,4 @@ func awaitStop(ctx context.Context, log *slog.Logger, stopped <-chan struct{}) {
 		log.Info("stopping", "cause", context.Cause(ctx))
 	case <-stopped:
 	}
-}
-
-var (
-	logLevel = conf.Choice("bobbin.log.level", "info", []string{"debug", "info", "warn", "error"},
-		"The least severe records that a daemon logs.")
-	logFormat = conf.Choice("bobbin.log.format", "text", []string{"text", "json"},
-		"How a daemon writes each record of its log: as key=value pairs, or as a JSON object.")
-)
-
-// daemonLog returns the log of a daemon, on standard error.
-func daemonLog(cfg *conf.Config) *slog.Logger {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(logLevel.Get(cfg))) // each choice is a level's name
-	options := &slog.HandlerOptions{Level: level, ReplaceAttr: asText}
-	if logFormat.Get(cfg) == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
-}
-
-// asText keeps a value such as a node's id one string in JSON, as it is in text.
-func asText(_ []string, attr slog.Attr) slog.Attr {
-	if value, ok := attr.Value.Any().(interface{ String() string }); ok && attr.Value.Kind() != slog.KindTime {
-		attr.Value = slog.StringValue(value.String())
-	}
-	return attr
 }

@@ -39,6 +39,20 @@ func capture(cmd *cobra.Command, write func()) string {
 	return text.String()
 }
 
+// withVerbs completes a command that only holds others, so that a wrong verb is an error. It shows an example of each.
+func withVerbs(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(verbs...)
+	var examples []string
+	for _, verb := range verbs {
+		first, _, _ := strings.Cut(verb.Example, "\n")
+		examples = append(examples, first)
+	}
+	cmd.Example = strings.Join(examples, "\n")
+	cmd.Args = noSuchVerb
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return cmd
+}
+
 // noSuchVerb refuses the arguments of a command that only holds others.
 func noSuchVerb(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {

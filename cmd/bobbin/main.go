@@ -3,11 +3,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -18,10 +16,8 @@ import (
 	"github.com/bobbin/bobbin/examples/sleep"
 	"github.com/bobbin/bobbin/examples/terasort"
 	"github.com/bobbin/bobbin/examples/wordcount"
-	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/dashes"
 	"github.com/bobbin/bobbin/internal/interrupt"
-	"github.com/bobbin/bobbin/internal/token"
 	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mapreduce/streaming"
 )
@@ -107,47 +103,4 @@ func allFlags(cmd *cobra.Command) *pflag.FlagSet {
 		flags.AddFlagSet(allFlags(child))
 	}
 	return flags
-}
-
-// asJob completes a command that runs jobs, in a session that lasts as long as run.
-func asJob(cmd *cobra.Command, options *mr.Options, run func(context.Context, *mr.Session, []string) error) *cobra.Command {
-	options.AddJobFlags(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		session, err := mr.Connect(cmd.Context(), *options)
-		if err != nil {
-			return err
-		}
-		return errors.Join(mr.IgnoreDryRun(run(cmd.Context(), session, args)), session.Close())
-	}
-	return cmd
-}
-
-// asOneJob is asJob for a command that runs one job and nothing after it, and so can detach.
-func asOneJob(cmd *cobra.Command, options *mr.Options, run func(context.Context, *mr.Session, []string) error) *cobra.Command {
-	options.AddDetachFlag(cmd.Flags())
-	return asJob(cmd, options, run)
-}
-
-// withVerbs completes a command that only holds others, so that a wrong verb is an error. It shows an example of each.
-func withVerbs(cmd *cobra.Command, verbs ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(verbs...)
-	var examples []string
-	for _, verb := range verbs {
-		first, _, _ := strings.Cut(verb.Example, "\n")
-		examples = append(examples, first)
-	}
-	cmd.Example = strings.Join(examples, "\n")
-	cmd.Args = noSuchVerb
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	return cmd
-}
-
-// loadWithSecret reads what a daemon, or whoever makes tokens, needs.
-func loadWithSecret(options *mr.Options) (*conf.Config, token.Secret, error) {
-	cfg, err := options.Load()
-	if err != nil {
-		return nil, token.Secret{}, err
-	}
-	secret, err := token.LoadSecret(cfg)
-	return cfg, secret, err
 }

@@ -36,21 +36,14 @@ func nodeCommand(options *mr.Options) *cobra.Command {
 			return err
 		}
 		if *list {
-			return printList(in, "Total Nodes", nodes)
+			return printList(in.output, "Total Nodes", nodes)
 		}
 		i := slices.IndexFunc(nodes, func(n nodeItem) bool { return strings.EqualFold(n.ID, *status) })
 		if i < 0 {
 			return fmt.Errorf("there is no node %s; `bobbin node -list -all` shows the nodes", *status)
 		}
-		return printReport(in, "Node Report", nodes[i])
+		return printReport(in.output, "Node Report", nodes[i])
 	})
-}
-
-func upperCased[T ~string](names []string) (values []T) {
-	for _, name := range names {
-		values = append(values, T(strings.ToUpper(strings.TrimSpace(name))))
-	}
-	return values
 }
 
 func findNodes(ctx context.Context, in inquiry, states []client.NodeState) ([]nodeItem, error) {

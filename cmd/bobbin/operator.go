@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,8 +24,9 @@ const adminTimeout = 30 * time.Second
 // admin is one run of a command that calls the ResourceManager's admin service.
 type admin struct {
 	rm     adminapi.Admin
-	out    io.Writer
-	asJSON bool
+	cfg    *conf.Config
+	secret token.Secret
+	output
 }
 
 // loadAsOperator is loadWithSecret for a command that calls a ResourceManager.
@@ -54,9 +55,22 @@ func withAdmin(cmd *cobra.Command, options *mr.Options, asJSON bool, refusalPref
 		Keys: secret.Keys(nodeapi.KeyPurpose),
 	})
 	defer connection.Close()
-	err = run(admin{adminapi.NewAdminClient(connection), cmd.OutOrStdout(), asJSON})
+	err = run(admin{adminapi.NewAdminClient(connection), cfg, secret, output{cmd.OutOrStdout(), asJSON}})
 	if refused, ok := errors.AsType[*adminapi.Refused](err); ok {
 		return errors.New(refusalPrefix + refused.Reason)
 	}
 	return err
+}
+
+// asOperator completes a command that makes one call to the ResourceManager's admin service.
+func asOperator(cmd *cobra.Command, options *mr.Options, run func(context.Context, admin, []string) error) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withAdmin(cmd, options, *asJSON, "", func(a admin) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), adminTimeout)
+			defer cancel()
+			return run(ctx, a, args)
+		})
+	}
+	return cmd
 }

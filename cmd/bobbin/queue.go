@@ -43,12 +43,12 @@ how much of its own it uses. Under the Fair scheduler, capacity is the fair shar
 		}
 		items := queueItems(top, waitsIn)
 		if *list {
-			return printList(in, "Total Queues", items)
+			return printList(in.output, "Total Queues", items)
 		}
 		for _, below := range items[1:] {
 			items[0].Waits = append(items[0].Waits, below.Waits...)
 		}
-		return printReport(in, "Queue Information", items[0])
+		return printReport(in.output, "Queue Information", items[0])
 	})
 }
 

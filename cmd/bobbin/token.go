@@ -26,19 +26,6 @@ func tokenCommand(options *mr.Options) *cobra.Command {
 	}, createTokenCommand(options), listTokensCommand(options), revokeTokenCommand(options), bearerCommand(options))
 }
 
-// asOperator completes a command that makes one call to the ResourceManager's admin service.
-func asOperator(cmd *cobra.Command, options *mr.Options, run func(context.Context, admin, []string) error) *cobra.Command {
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withAdmin(cmd, options, *asJSON, "", func(a admin) error {
-			ctx, cancel := context.WithTimeout(cmd.Context(), adminTimeout)
-			defer cancel()
-			return run(ctx, a, args)
-		})
-	}
-	return cmd
-}
-
 func createTokenCommand(options *mr.Options) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "create --user NAME --out FILE",
@@ -57,22 +44,18 @@ Bobbin's and Hadoop's clients both read the file that HADOOP_TOKEN_FILE_LOCATION
 		if *lifetime != 0 && *lifetime < time.Millisecond {
 			return errors.New("--lifetime is too short")
 		}
-		cfg, secret, err := loadWithSecret(options)
-		if err != nil {
-			return err
-		}
 		credentials, err := token.ReadFile(*out)
 		if errors.Is(err, fs.ErrNotExist) {
 			credentials.Tokens = map[string]token.Token{}
 		} else if err != nil {
 			return fmt.Errorf("--out would overwrite %w", err)
 		}
-		entered, err := a.rm.CreateToken(ctx, *user, lifetime.Milliseconds(), secret.SigningKey(), *note)
+		entered, err := a.rm.CreateToken(ctx, *user, lifetime.Milliseconds(), a.secret.SigningKey(), *note)
 		if err != nil {
 			return err
 		}
 		t := tokenView(entered)
-		issued := cluster.IssueToken(cfg, secret, token.User{Name: t.User, Issued: t.Issued, Expires: t.Expires, Serial: t.ID})
+		issued := cluster.IssueToken(a.cfg, a.secret, token.User{Name: t.User, Issued: t.Issued, Expires: t.Expires, Serial: t.ID})
 		credentials.RemoveKind(token.KindUser)
 		credentials.Tokens[issued.Service] = issued
 		if err := credentials.WriteFile(*out); err != nil {
@@ -209,5 +192,5 @@ func (a admin) printTokens(heading string, tokens []*adminapi.Token, onlyUser st
 			views = append(views, tokenView(t))
 		}
 	}
-	return printList(inquiry{out: a.out, asJSON: a.asJSON}, heading, views)
+	return printList(a.output, heading, views)
 }
