@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -34,9 +35,7 @@ func main() {
 	mr.Init(terasort.Gen, terasort.Sort, terasort.Validate, wordcount.Job, grep.Count, grep.Rank, pi.Job, sleep.Job, streaming.Job)
 	ctx := interrupt.Context()
 	root := rootCommand()
-	if cmd, _, _ := root.Find(os.Args[1:]); !cmd.DisableFlagParsing {
-		root.SetArgs(dashes.Double(allFlags(root), os.Args[1:]))
-	}
+	root.SetArgs(doubleDashes(root, os.Args[1:]))
 	parsed := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := cmd.ValidateRequiredFlags()
@@ -91,6 +90,21 @@ paths are on the local disk. Flags go anywhere, with one dash or two.`,
 	)
 	addHelp(root)
 	return root
+}
+
+// doubleDashes respells Hadoop's flags for cobra, which cannot find a command among them otherwise.
+func doubleDashes(root *cobra.Command, args []string) []string {
+	all := allFlags(root)
+	doubled := dashes.Double(all, args)
+	cmd, _, _ := root.Find(doubled)
+	if cmd.DisableFlagParsing { // what follows its name is its own: to fs, -rm is a verb
+		own := slices.Index(args, cmd.Name()) + 1
+		return slices.Concat(doubled[:own], args[own:])
+	}
+	// The command's own come first: -status takes a value in one command, and none in another.
+	flags := allFlags(cmd)
+	flags.AddFlagSet(all)
+	return dashes.Double(flags, args)
 }
 
 // allFlags gathers the flags of a command and of those under it.
