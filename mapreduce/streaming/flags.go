@@ -96,7 +96,7 @@ func (l *commandLine) addOldFlags() {
 	old.Bool("debug", false, "")
 	for name, why := range map[string]string{
 		"libjars":        "no Java runs in a task",
-		"tokenCacheFile": "jobs carry no Hadoop tokens",
+		"tokenCacheFile": "tokens are read from $HADOOP_TOKEN_FILE_LOCATION",
 		"mapdebug":       "a failing script's standard error is shown here",
 		"reducedebug":    "a failing script's standard error is shown here",
 	} {
