@@ -8,7 +8,7 @@ const sessionKey = "bobbin.session";
 const patience = 15_000;
 
 /** A request that failed. Its status is 0 if no answer came. */
-export class RequestError extends Error {
+class RequestError extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;

@@ -10,6 +10,9 @@ export const plural = (n, noun, nouns = noun + "s") => `${count(n)} ${n === 1 ? 
 export const megabytes = mb => bytes(mb * 2 ** 20);
 export const dateTime = ms => ms ? calendar.format(ms) : none;
 
+/** Orders names so that node2 comes before node10. */
+export const byName = new Intl.Collator("en", {numeric: true}).compare;
+
 export function bytes(n) {
   const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
   let unit = 0;

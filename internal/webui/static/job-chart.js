@@ -1,6 +1,6 @@
 // The timeline's geometry and its drawing on a canvas. Across is time; down is lanes, grouped by host.
 
-import {duration} from "./format.js";
+import {byName, duration} from "./format.js";
 import {endOf, isMap, taskIndex} from "./job-model.js";
 
 export const margin = {right: 12, top: 22, bottom: 24};
@@ -17,8 +17,6 @@ export const inks = [
   {name: "off-rack", colour: "--borrowed", has: a => a.locality === "OFF_SWITCH"},
   {name: "map", colour: "--unlocated", has: () => true},
 ];
-
-const byName = new Intl.Collator("en", {numeric: true}).compare;
 
 /** Puts each attempt in a lane of its host: maps above, reducers below, and none over another. */
 export function arrange(job) {

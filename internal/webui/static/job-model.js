@@ -39,6 +39,9 @@ export function attemptName(id) {
 
 export const localities = {NODE_LOCAL: "node-local", RACK_LOCAL: "rack-local", OFF_SWITCH: "off-rack"};
 
+/** Why an attempt was placed as it was, if not in the usual way. */
+export const placementTags = a => [a.backup && h("span.tag", "backup"), a.swapped && h("span.tag", "swap")];
+
 export const applicationOf = job => job.id.replace("job", "application");
 
 export const logsAddress = (job, a) => `#/logs/${applicationOf(job)}/${a.container}?attempt=${a.id}`;

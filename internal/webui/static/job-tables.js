@@ -3,7 +3,7 @@
 import {h} from "./dom.js";
 import {bytes, count, duration, percent} from "./format.js";
 import {badge, choices, empty, matcher, search, section, table, tableState} from "./widgets.js";
-import {attemptButton, attemptName, endOf, isMap, localities, logsLink, memo} from "./job-model.js";
+import {attemptButton, attemptName, endOf, isMap, localities, logsLink, memo, placementTags} from "./job-model.js";
 
 const attemptsPerPage = 15;
 
@@ -21,7 +21,7 @@ const countKinds = memo(job => kinds.map(kind => ({...kind, count: job.attempts.
 const amount = (title, field, show) => ({title, num: true, sort: a => a[field] ?? 0, cell: a => a[field] ? show(a[field]) : "–"});
 
 const attemptColumns = memo((page, job) => [
-  {title: "Attempt", cell: a => h("span.nowrap", attemptButton(page, a.id), a.backup && h("span.tag", "backup"), a.swapped && h("span.tag", "swap"))},
+  {title: "Attempt", cell: a => h("span.nowrap", attemptButton(page, a.id), placementTags(a))},
   {title: "State", cell: a => h("span.nowrap", badge(a.state), a.score > 0 && h("span.tag", percent(a.score)), a.lost && h("span.tag", "output lost"))},
   {title: "Host", cell: a => h("span.nowrap", a.host, a.locality && h("span.tag", localities[a.locality]))},
   {title: "Start", num: true, sort: a => a.started, cell: a => duration(a.started - job.submitted)},

@@ -4,7 +4,7 @@ import {h, render} from "./dom.js";
 import {bytes, count, duration, percent, plural} from "./format.js";
 import {badge, section, stateName} from "./widgets.js";
 import {arrange, inks, margin, paint, scaleOf, shapes} from "./job-chart.js";
-import {attemptName, chosenAttempt, endOf, failureText, isMap, localities, logsAddress, logsLink, memo} from "./job-model.js";
+import {attemptName, chosenAttempt, endOf, failureText, isMap, localities, logsAddress, logsLink, memo, placementTags} from "./job-model.js";
 
 const help = "Arrow keys move among attempts, + and − zoom, 0 shows all. Drag to zoom.";
 
@@ -250,7 +250,7 @@ function details(page, job, a) {
     [a.state === "RUNNING" ? "Status" : "Reason", !a.failure && a.note],
   ];
   return h(".attempt",
-    announce(h("h3", attemptName(a.id)), badge(a.state), a.backup && h("span.tag", "backup"), a.swapped && h("span.tag", "swap"),
+    announce(h("h3", attemptName(a.id)), badge(a.state), placementTags(a),
       a.lost && h("span.tag", "output lost"), h("span.mono.muted", a.id), h(".actions", logsLink(page, job, a, "Its logs"))),
     h("dl.facts", facts.filter(([, value]) => value).map(([label, value]) => h("div", {key: label}, h("dt", label), h("dd", value)))),
     a.failure && failureText(a.failure));

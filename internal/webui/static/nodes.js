@@ -1,7 +1,7 @@
 // Every node: a map of the racks, and a table.
 
 import {h} from "./dom.js";
-import {count, percent, plural} from "./format.js";
+import {byName, count, percent, plural} from "./format.js";
 import {cores, memory, nodeHref, nodeLink, nodeProblem, nodeStatuses, present, share, time, use} from "./parts.js";
 import {badge, choices, empty, filter, heading, matcher, menu, search, stateName, table, toneOf} from "./widgets.js";
 
@@ -10,8 +10,6 @@ export default function (page) {
   page.live("/api/nodes", all => [heading("Nodes"), all.length > 0 ? view(page, all) :
     empty("No node has registered", "Run ", h("code", "bobbin nm"), " beside each DataNode.")], {every: 2000});
 }
-
-const byName = new Intl.Collator("en", {numeric: true}).compare;
 
 function view(page, all) {
   const matches = matcher(page, "q"), rack = page.query.get("rack"), status = page.query.get("status");

@@ -2,7 +2,7 @@
 
 import {request} from "./api.js";
 import {h, render} from "./dom.js";
-import {count} from "./format.js";
+import {byName, count} from "./format.js";
 
 /** A page's title. crumbs are [text, href] pairs, and actions are buttons. */
 export function heading(title, {crumbs = [], badge, note, actions} = {}) {
@@ -92,8 +92,7 @@ export function menu(page, name, any, values) {
 }
 
 export const rowsPerPage = 50;
-const collator = new Intl.Collator("en", {numeric: true});
-const compare = (a, b) => typeof a === "string" ? collator.compare(a, b) : a - b;
+const compare = (a, b) => typeof a === "string" ? byName(a, b) : a - b;
 
 /** The order that the user chose for a table, and which page of it, from 0. */
 export function tableState(page, name, order = "") {
