@@ -169,6 +169,20 @@ func TestOwnCodecAndPartitioner(t *testing.T) {
 	assert.Equal(t, map[string]string{"part-r-00000": "bb\t2\n", "part-r-00001": "a\t2\nb\t1\n"}, outcome.Files)
 }
 
+func TestOwnValueCodecSetsTheOrderOfValues(t *testing.T) {
+	decimal := mr.Codec[int]{
+		Append: func(dst []byte, n int) ([]byte, error) { return strconv.AppendInt(dst, int64(n), 10), nil },
+		Decode: func(src []byte) (int, error) { return strconv.Atoi(string(src)) },
+	}
+	job := mr.New("lengths", mr.Lines, func(line []byte, out *mr.Out[mr.None, int]) error {
+		out.Emit(mr.None{}, len(line))
+		return nil
+	}, mr.Identity[mr.None, int]).ValueCodec(decimal).SortValues(mr.Ascending)
+	outcome, err := job.Try(t.Context(), mr.Trial{Inputs: []string{"ab\nabcdefghij\na\n"}})
+	require.NoError(t, err)
+	assert.Equal(t, "1\n10\n2\n", outcome.Text())
+}
+
 var (
 	exact  = mr.NewParam[int64]("exact", 0)
 	labels = mr.NewParam("labels", []string{"default"})
