@@ -28,7 +28,7 @@ type Overview struct {
 	Submitted   Millis        `json:"submitted"`
 	Finished    Millis        `json:"finished,omitempty"`
 	Diagnostics string        `json:"diagnostics,omitempty"`
-	// Failure is the first failure of the task that failed the job.
+	// Failure is the cause for which a task failed the job.
 	Failure *Failure `json:"failure,omitempty"`
 }
 

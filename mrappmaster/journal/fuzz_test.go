@@ -10,10 +10,10 @@ import (
 
 // FuzzSegment expects ErrDamaged, or else a segment that can also be read when it is cut short.
 func FuzzSegment(f *testing.F) {
-	sample, err := os.ReadFile("testdata/v1/journal-1-1.jsonl")
+	sample, err := os.ReadFile("testdata/v2/journal-1-1.jsonl")
 	require.NoError(f, err)
 	for line := range bytes.Lines(sample) {
-		f.Add(append([]byte(`{"Version":1}`), line...), uint16(40))
+		f.Add(append([]byte(`{"Version":2}`), line...), uint16(40))
 	}
 	f.Fuzz(func(t *testing.T, segment []byte, cut uint16) {
 		count := 0

@@ -1,9 +1,7 @@
 package journal_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -108,29 +106,6 @@ func TestASegmentThatCannotBeWrittenIsPassedOver(t *testing.T) {
 	assert.Equal(t, 7, got.Maps)
 }
 
-func TestTheSampleOfVersion1(t *testing.T) {
-	got, err := journalIn(t, "testdata/v1").Summary(t.Context())
-	require.NoError(t, err)
-	assert.Equal(t, journal.Succeeded, got.State)
-	assert.Equal(t, 2, got.Maps)
-	assert.True(t, got.Times.Finished.After(got.Times.Started))
-
-	events, err := readAll(t, journalIn(t, "testdata/v1"))
-	require.NoError(t, err)
-	var text bytes.Buffer
-	for _, event := range events {
-		require.NoError(t, json.NewEncoder(&text).Encode(event))
-	}
-	var stored []byte
-	for _, name := range []string{"journal-1-1.jsonl", "journal-2-1.jsonl"} {
-		segment, err := os.ReadFile("testdata/v1/" + name)
-		require.NoError(t, err)
-		_, lines, _ := bytes.Cut(segment, []byte("\n"))
-		stored = append(stored, lines...)
-	}
-	assert.Equal(t, string(stored), text.String(), "every field is still understood")
-}
-
 func TestDamagedSegments(t *testing.T) {
 	const event = `{"Time":"2026-01-01T00:00:00Z"}` + "\n"
 	for name, c := range map[string]struct {
@@ -138,8 +113,8 @@ func TestDamagedSegments(t *testing.T) {
 		events        int
 	}{
 		"empty":       {},
-		"cut short":   {text: `{"Version":1}` + "\n" + event + event[:9], events: 1},
-		"garbled":     {text: `{"Version":1}` + "\n" + event + "\x00\x00" + event, events: 1, problem: "journal-1-1.jsonl after offset 4"},
+		"cut short":   {text: `{"Version":2}` + "\n" + event + event[:9], events: 1},
+		"garbled":     {text: `{"Version":2}` + "\n" + event + "\x00\x00" + event, events: 1, problem: "journal-1-1.jsonl after offset 4"},
 		"from future": {text: `{"Version":3}` + "\n" + event, problem: "it is in version 3"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -160,8 +135,8 @@ func TestRepeatsAreDroppedAndGapsAreFound(t *testing.T) {
 	for first, want := range map[int]int{0: 3, 1: 4, 2: 5, 3: 2} {
 		const event = `{"Time":"2026-01-01T00:00:00Z"}` + "\n"
 		dir := t.TempDir()
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "journal-1-1.jsonl"), []byte(`{"Version":1}`+event+event+event[:9]), 0o644))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "journal-1-2.jsonl"), fmt.Appendf(nil, `{"Version":1,"First":%d}%s`, first, event+event+event), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "journal-1-1.jsonl"), []byte(`{"Version":2}`+event+event+event[:9]), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "journal-1-2.jsonl"), fmt.Appendf(nil, `{"Version":2,"First":%d}%s`, first, event+event+event), 0o644))
 		events, err := readAll(t, journalIn(t, dir))
 		assert.Len(t, events, want)
 		assert.Equal(t, first == 3, errors.Is(err, journal.ErrDamaged), err)

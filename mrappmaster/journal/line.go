@@ -9,7 +9,7 @@ import (
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
-// Version is that of the format.
+// Version is that of the format. testdata/v2 is a sample.
 const Version = 2
 
 // header is a segment's first line.
@@ -19,8 +19,8 @@ type header struct {
 }
 
 func (h header) check() error {
-	if h.Version < 1 || h.Version > Version {
-		return fmt.Errorf("%w, or too new: it is in version %d of the format, and this program reads up to %d", ErrDamaged, h.Version, Version)
+	if h.Version != Version {
+		return fmt.Errorf("%w, or too new: it is in version %d of the format, and this program reads version %d", ErrDamaged, h.Version, Version)
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ func (b *bulk) add(more *bulk) {
 // giveTo puts what has been gathered back into its event.
 func (b *bulk) giveTo(e *Event) {
 	if plan := e.Planned; plan != nil {
-		plan.Splits, plan.Shared = append(b.Splits, plan.Splits...), append(b.Shared, plan.Shared...)
+		plan.Splits, plan.Shared = b.Splits, b.Shared
 	}
 	if e.Recovered != nil && b.Recovered != nil {
 		e.Recovered = b.Recovered

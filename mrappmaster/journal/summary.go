@@ -25,7 +25,7 @@ type Summary struct {
 	State State
 	// Diagnostics says in a sentence why the job did not succeed.
 	Diagnostics string `json:",omitempty"`
-	// Failure is the first failure of the task that failed the job, if one did.
+	// Failure is the cause for which a task failed the job, if one did.
 	Failure       *Failure `json:",omitempty"`
 	Maps, Reduces int
 	// Counters sums the job's own counters and those of each task's winning attempt.

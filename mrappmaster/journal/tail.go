@@ -124,11 +124,10 @@ func (t *Tail) take(text []byte, each func(Event) error) error {
 		return t.gather(next.Labels)
 	case t.next >= t.seen:
 		if plan := next.Planned; plan != nil {
-			splits := make([]task.Split, len(t.labels), len(t.labels)+len(plan.Splits))
+			plan.Splits = make([]task.Split, len(t.labels))
 			for i, label := range t.labels {
-				splits[i].Label = label
+				plan.Splits[i].Label = label
 			}
-			plan.Splits = append(splits, plan.Splits...)
 		}
 		if err := each(next.Event); err != nil {
 			return err

@@ -28,11 +28,11 @@ func TestTailGivesEachEventOnce(t *testing.T) {
 		return hosts, err
 	}
 	event := func(host string) string { return `{"MasterStarted":{"Host":"` + host + `"}}` + "\n" }
-	const first = `{"Version":1}` + "\n"
+	const first = `{"Version":2}` + "\n"
 	for _, step := range []struct{ file, text, want string }{
 		{"journal-1-1.jsonl", first + event("a") + event("b")[:9], "a"},
 		{"journal-1-1.jsonl", first + event("a") + event("b") + event("c")[:9], "b"},
-		{"journal-1-2.jsonl", `{"Version":1,"First":1}` + "\n" + event("b") + event("c"), "c"},
+		{"journal-1-2.jsonl", `{"Version":2,"First":1}` + "\n" + event("b") + event("c"), "c"},
 		{"journal-2-1.jsonl", first + event("d"), "d"},
 	} {
 		hosts, err := after(step.file, step.text)
