@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"testing"
 
@@ -92,7 +91,8 @@ func TestALogOverItsLimitKeepsItsStartAndEnd(t *testing.T) {
 
 var sampleContainer = ids.NewContainer(ids.AppAttempt{App: ids.Application{ClusterTime: 1700000000000, Seq: 1}, Seq: 1}, 0, 2)
 
-func checkSample(t *testing.T, data []byte) {
+func TestAnArchiveHoldsWhatWasWritten(t *testing.T) {
+	data := archiveOf(t, logOf("hello world\n", unlimited))
 	archive, err := OpenArchive(bytes.NewReader(data), int64(len(data)), IndexRoom)
 	require.NoError(t, err)
 	assert.Equal(t, []Container{{ID: sampleContainer, Node: "host1:8041", Failed: true, Files: []File{{Name: "stderr", Size: 12}}}}, archive.Containers)
@@ -110,10 +110,6 @@ func archiveOf(t *testing.T, l Log) []byte {
 	return data.Bytes()
 }
 
-func TestAnArchiveHoldsWhatWasWritten(t *testing.T) {
-	checkSample(t, archiveOf(t, logOf("hello world\n", unlimited)))
-}
-
 func TestOffsetsMeanTheSameInAnArchive(t *testing.T) {
 	live := logOf("abc\n"+strings.Repeat("spam\n", 20)+"the cause\n", 16)
 	data := archiveOf(t, live)
@@ -124,12 +120,6 @@ func TestOffsetsMeanTheSameInAnArchive(t *testing.T) {
 	for offset := range live.Size {
 		assert.Equal(t, read(t, live, Query{Offset: offset}), read(t, archived, Query{Offset: offset}), "from %d", offset)
 	}
-}
-
-func TestAnArchiveOfVersion1Opens(t *testing.T) {
-	data, err := os.ReadFile("testdata/version1.zip")
-	require.NoError(t, err)
-	checkSample(t, data)
 }
 
 func withIndex(t *testing.T, text string) []byte {

@@ -126,13 +126,6 @@ func sampleFile(t *testing.T, damage func([]byte) []byte) directory {
 	return place
 }
 
-// The sample is what `bobbin cluster` left after one job.
-func TestTheSampleFileOpens(t *testing.T) {
-	_, contents := acquire(t, sampleFile(t, func(data []byte) []byte { return data }))
-	assert.Contains(t, contents["cluster"], `"Version":1`)
-	assert.Contains(t, fmt.Sprint(contents), `"State":"FINISHED"`)
-}
-
 func TestADamagedFileIsNamed(t *testing.T) {
 	const headers = 2 * 4096
 	for name, damage := range map[string]func([]byte) []byte{

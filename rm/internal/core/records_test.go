@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bobbin/bobbin/internal/ids"
+	"github.com/bobbin/bobbin/rm/internal/hosts"
 	"github.com/bobbin/bobbin/rm/internal/scheduler"
 )
 
@@ -67,6 +69,47 @@ func TestTheSampleOfFormat1Opens(t *testing.T) {
 	assert.Equal(t, "container_e01_1700000000000_0004_01_000001", launches[0].Container.ID.String())
 	assert.Equal(t, `"the spec of 4"`, string(launches[0].Spec))
 	assert.Equal(t, NodeInfo{ID: scheduler.NodeID{Host: "a", Port: 1}, HTTPAddress: "a:2", Rack: "/r", Capacity: slot.Times(2), Addresses: []string{"10.0.0.1"}}, f.Nodes()[0].NodeInfo)
+}
+
+// A field that is renamed would be dropped with no error, as would one that is not carried to the next term's record.
+func TestNoFieldOfTheSampleIsLost(t *testing.T) {
+	for key, stored := range sampleState(t).disk {
+		decode := func(into any) {
+			decoder := json.NewDecoder(bytes.NewReader(stored))
+			decoder.DisallowUnknownFields()
+			require.NoError(t, decoder.Decode(into), key)
+		}
+		switch prefix, _ := splitKey(key); prefix {
+		case historyKey:
+			decode(new(history))
+		case nodePrefix:
+			decode(new(nodeRecord))
+		case appPrefix:
+			var r appRecord
+			decode(&r)
+			assert.Equal(t, r, r.application().record(), key)
+		}
+	}
+}
+
+func TestTheSampleKeepsItsDeadlines(t *testing.T) {
+	f := sampleState(t)
+	f.clock = time.UnixMilli(1700000010000)
+	f.SetHosts(hosts.Lists{Exclude: map[string]hosts.Entry{"c": {Name: "c"}}}, Drain{})
+	require.NoError(t, f.restart())
+	assert.Equal(t, []scheduler.NodeID{{Host: "c", Port: 1}}, f.Draining())
+	f.pass(2 * time.Second)
+	assert.Empty(t, f.Draining())
+
+	state := func() AppState {
+		app, err := f.Application(ids.Application{ClusterTime: 1700000000000, Seq: 4})
+		require.NoError(t, err)
+		return app.State
+	}
+	assert.Equal(t, AppAccepted, state())
+	f.pass(2 * time.Second)
+	f.Tick()
+	assert.Equal(t, AppKilled, state())
 }
 
 func TestStateThatCannotBeReadIsRefused(t *testing.T) {

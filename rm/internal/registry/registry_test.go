@@ -159,8 +159,17 @@ func TestStoredSampleIsReadAndALaterVersionRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // its clock starts with the year 2000
 		r := open(t, store)
 		entries := r.List()
-		require.Len(t, entries, 3)
-		assert.Equal(t, "laptop", entries[0].Note)
+		at := func(year int, month time.Month, date, hour int) time.Time {
+			return time.Date(year, month, date, hour, 0, 0, 0, time.UTC)
+		}
+		require.Equal(t, []Entry{
+			{User: token.User{Name: "ann", Issued: at(1999, 12, 1, 0), Expires: at(2000, 3, 1, 0), Serial: 1, KeyID: 1}, Note: "laptop", Until: at(2000, 3, 1, 0)},
+			{User: token.User{Name: "bob", Issued: at(1999, 12, 2, 0), Serial: 2, KeyID: 1}, Revoked: at(1999, 12, 31, 12)},
+			{
+				User:      token.User{Name: "bob", Issued: at(1999, 12, 31, 6), Expires: at(2000, 1, 7, 6), Serial: 3, KeyID: 1, Renewer: "oozie"},
+				Delegated: true, Parent: 2, Until: at(2000, 1, 1, 6), Revoked: at(1999, 12, 31, 12),
+			},
+		}, entries)
 		assert.NoError(t, r.Check(entries[0].User))
 		assert.ErrorContains(t, r.Check(entries[2].User), "revoked at 1999-12-31")
 		assert.ErrorContains(t, r.Check(token.User{Name: "eve"}), "revoked at 1999-12-24")
