@@ -25,7 +25,7 @@ func TestTheSampleTokensAreAccepted(t *testing.T) {
 
 	user, err := Verify[User](secret, held.Tokens["user"])
 	require.NoError(t, err)
-	assert.Equal(t, User{"ann", time.UnixMilli(1700000000001), time.UnixMilli(1700000600001), 9, 1, "oozie"}, user)
+	assert.Equal(t, User{Name: "ann", Issued: time.UnixMilli(1700000000001), Expires: time.UnixMilli(1700000600001), Serial: 9, KeyID: 1, Renewer: "oozie"}, user)
 	master, err := Verify[AMRM](secret, held.Tokens["master"])
 	require.NoError(t, err)
 	assert.Equal(t, AMRM{attempt, 1}, master)
