@@ -90,27 +90,24 @@ func TestTokenIsFoundByNameOrAddress(t *testing.T) {
 	}
 }
 
-func TestRenewerShowsAnUnknownAddressNoTicketForAnotherHost(t *testing.T) {
+func TestRenewerTakesNoNameServiceForAnAddress(t *testing.T) {
 	h := kerberized.Get(t)
 	held := only(t, onHDFS(t, h).token("yarn"))
-	rm := asResourceManager(t, h, "", hadoop.Settings{"dfs.namenode.kerberos.principal.pattern": "*"})
-	held.Service = startProxy(t, net.JoinHostPort(hadoop.Host(0), "0"), h.Addr).Addr().String()
-	assert.ErrorContains(t, errorOf(rm.RenewToken(t.Context(), held)), `asks for a ticket for another host, "localhost"`)
-	held.Service = "ha-hdfs:unknown"
-	assert.ErrorContains(t, errorOf(rm.RenewToken(t.Context(), held)), "dfs.ha.namenodes.unknown")
+	rm := asResourceManager(t, h, "")
+	for _, name := range []string{"unknown", h.Addr} {
+		held.Service = "ha-hdfs:" + name
+		assert.ErrorContains(t, errorOf(rm.RenewToken(t.Context(), held)), "dfs.ha.namenodes."+name)
+	}
 }
 
-func TestRenewerShowsAnotherPortOfItsNameNodesHostNoTicket(t *testing.T) {
+func TestRenewerKnowsAnotherPortOfItsNameNodesHostOnlyIfItIsConfigured(t *testing.T) {
 	h := kerberized.Get(t)
 	held := only(t, onHDFS(t, h).token("yarn"))
 	held.Service = startProxy(t, net.JoinHostPort(hadoop.Localhost, "0"), h.Addr).Addr().String()
-	renew := func(settings hadoop.Settings) error {
-		return errorOf(asResourceManager(t, h, "", settings).RenewToken(t.Context(), held))
-	}
-	assert.ErrorContains(t, renew(nil), `the host of a NameNode that is, "localhost"; if it is a NameNode, put its address in dfs.namenode.rpc-address.NAME`)
-	assert.NoError(t, renew(hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service}))
-	assert.ErrorContains(t, renew(hadoop.Settings{"dfs.namenode.kerberos.principal": "nn/_HOST", "dfs.namenode.kerberos.principal.pattern": "*"}),
-		`another service than a NameNode's, "hdfs"`)
+	assert.False(t, asResourceManager(t, h, "").KnowsIssuer(t.Context(), held))
+	rm := asResourceManager(t, h, "", hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service})
+	assert.True(t, rm.KnowsIssuer(t.Context(), held))
+	assert.NoError(t, errorOf(rm.RenewToken(t.Context(), held)))
 }
 
 func TestRenewerNeverFallsBackAtAnUnknownAddress(t *testing.T) {

@@ -237,6 +237,7 @@ func TestAJobUsesASecondNameNode(t *testing.T) {
 	unnamed := authentication.ada(t, "Bobbin")
 	assert.Contains(t, unnamed.refused("wordcount", there, ada.dir+"/out"), "dfs.namenode.rpc-address.NAME")
 	unnamed.bobbin("wordcount", "-Dmapreduce.job.hdfs-servers.token-renewal.exclude="+hadoop.Localhost, there, ada.dir+"/unrenewed")
+	authentication.ada(t, "embedded").bobbin("wordcount", there, ada.dir+"/embedded")
 
 	ada.bobbin("wordcount", there, ada.dir+"/out")
 	assert.Equal(t, "be\t1\nto\t1\n", ada.output("out"))

@@ -24,6 +24,8 @@ import (
 var logsWait = conf.Duration("yarn.log-aggregation-status.time-out.ms", 10*time.Minute, time.Millisecond,
 	"How long an ended application's HDFS tokens are kept for a node that has gone silent before it has moved its logs.")
 
+var errUnknownNameNode = errors.New("the ResourceManager renews tokens only at the NameNodes that its configuration names")
+
 const (
 	// maxHDFSTokens bounds the NameNodes that one submission has the ResourceManager call.
 	maxHDFSTokens = 100
@@ -122,13 +124,11 @@ func (r *Renewer) mustRenew(claims token.Delegation) bool {
 func (r *Renewer) call(ctx context.Context, lease *renewal.Lease, cancel bool) error {
 	ctx, stop := context.WithTimeout(ctx, errandTimeout)
 	defer stop()
-	if !r.embedded { // An embedded cluster's ticket is the submitter's own.
-		if err := checkNameNode(ctx, r.conf, lease.Token.Service); err != nil {
-			return err
-		}
-	}
 	files := hdfsclient.New(r.conf, hdfsclient.Options{Login: r.login})
 	defer files.Close()
+	if !r.embedded && !files.KnowsIssuer(ctx, lease.Token) { // An embedded cluster's ticket is the submitter's own.
+		return fmt.Errorf("%w, and %.200q is not one: put that address in its dfs.namenode.rpc-address.NAME", errUnknownNameNode, lease.Token.Service)
+	}
 	if cancel {
 		return files.CancelToken(ctx, lease.Token)
 	}

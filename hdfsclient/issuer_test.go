@@ -1,4 +1,4 @@
-package renewer
+package hdfsclient
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	"github.com/bobbin/bobbin/internal/token"
 )
 
 func TestOnlyTheConfigurationNamesNameNodes(t *testing.T) {
@@ -27,11 +28,12 @@ func TestOnlyTheConfigurationNamesNameNodes(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")
 			cfg.Set(name, value, "the test")
 		}
+		client := New(cfg, Options{})
 		for service := range strings.FieldsSeq(c.known) {
-			assert.NoError(t, checkNameNode(t.Context(), cfg, service), c.settings)
+			assert.True(t, client.KnowsIssuer(t.Context(), token.Token{Service: service}), "%s with %s", service, c.settings)
 		}
 		for service := range strings.FieldsSeq(c.unknown) {
-			assert.ErrorIs(t, checkNameNode(t.Context(), cfg, service), errUnknownNameNode, "%s with %s", service, c.settings)
+			assert.False(t, client.KnowsIssuer(t.Context(), token.Token{Service: service}), "%s with %s", service, c.settings)
 		}
 	}
 }
