@@ -16,7 +16,7 @@ var (
 	MinSize = conf.Size("mapreduce.input.fileinputformat.split.minsize", 0,
 		"The least that a file is cut into. Above the block size it makes fewer maps, which read from several blocks.")
 	MaxSize = conf.Size("mapreduce.input.fileinputformat.split.maxsize", 0,
-		"The most input for one map. With 0 it is a block, or less if the cluster would otherwise have idle workers.")
+		"The most input for one map. With 0 it is a block, or 512 MiB for a job with a combiner on one node, or less if workers would otherwise be idle.")
 	Maps = conf.Int("mapreduce.job.maps", 0,
 		"A wish for at least so many maps. With 0 the number suits the input and the cluster.")
 )
