@@ -55,6 +55,7 @@ func TestVersion1IsStillRead(t *testing.T) {
 	assert.Equal(t, fullSample, got)
 	_, _, err = file.Next()
 	assert.ErrorIs(t, err, io.EOF)
+	assert.Equal(t, "bobbin.key.shape", KeyShape, "files hold this name too, though the sample has no key")
 }
 
 func TestACutValueIsAnError(t *testing.T) {
