@@ -2,8 +2,8 @@ package submit
 
 import (
 	"context"
-	"errors"
 
+	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/mrappmaster/jobclient"
@@ -35,14 +35,14 @@ func (s Submitter) Ship(ctx context.Context, cfg *conf.Config) (_ *Shipment, err
 	if err := plan.staging.prepare(ctx); err != nil {
 		return nil, err
 	}
-	id, shipments := plan.site.application, plan.staging.root.Join("applications")
+	shipments := plan.staging.root.Join("applications")
 	_ = plan.staging.expire(ctx, shipments, retention.Get(cfg)) // those of killed clients, which the next one tries again
-	job := &Job{Job: jobclient.Job{FS: s.FS, Dir: shipments.Join(id.String())}}
-	files, err := s.stage(ctx, plan, job, cfg)
+	job := &Job{Job: jobclient.Job{ID: plan.site.application.Job(), FS: s.FS}}
+	files, err := s.stage(ctx, plan, job, cfg, func(id ids.Job) hdfsclient.Path { return shipments.Join(id.App().String()) })
 	if err != nil {
-		return nil, errors.Join(err, job.Unstage(ctx))
+		return nil, err
 	}
-	return &Shipment{id, files, job}, nil
+	return &Shipment{job.ID.App(), files, job}, nil
 }
 
 // Remove deletes all but the binary, even if ctx has ended.

@@ -6,17 +6,11 @@
 package submit
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"strconv"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/internal/conf"
-	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/keys"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/mapreduce/internal/commit"
@@ -32,8 +26,6 @@ var (
 	tags = conf.List("mapreduce.job.tags", nil,
 		"Words by which the job's application can be found.")
 )
-
-const parallelUploads = 8
 
 // Submitter submits jobs to one cluster, as one user.
 type Submitter struct {
@@ -53,23 +45,22 @@ func (s Submitter) Submit(ctx context.Context, prog program.Program, cfg *conf.C
 	if err != nil {
 		return nil, err
 	}
-	id := plan.site.application.Job()
 	job := &Job{
-		Job:       jobclient.Job{ID: id, RM: s.RM, FS: s.FS, Dir: plan.staging.jobDir(id), Key: jobclient.NewKey()},
+		Job:       jobclient.Job{ID: plan.site.application.Job(), RM: s.RM, FS: s.FS, Key: jobclient.NewKey()},
 		binary:    s.Binary,
 		staging:   plan.staging,
 		retention: retention.Get(cfg),
 		maxJobs:   maxJobs.Get(cfg),
 		hasFiles:  len(plan.sideFiles) > 0,
 	}
-	if job.output, err = commit.OutputOf(cfg, job.Dir); err != nil {
-		return nil, err
-	}
 	if err := plan.staging.prepare(ctx); err != nil {
 		return nil, err
 	}
-	files, err := s.stage(ctx, plan, job, cfg)
+	files, err := s.stage(ctx, plan, job, cfg, plan.staging.jobDir)
 	if err != nil {
+		return nil, err
+	}
+	if job.output, err = commit.OutputOf(cfg, job.Dir); err != nil {
 		return nil, errors.Join(err, job.Unstage(ctx))
 	}
 	launch, err := roles.Ticket{Role: roles.Master, Program: prog.Name(), User: s.FS.User(), Dir: job.Dir, Files: files}.Launch()
@@ -81,7 +72,7 @@ func (s Submitter) Submit(ctx context.Context, prog program.Program, cfg *conf.C
 	submitCtx, cancel := detach(ctx)
 	defer cancel()
 	err = s.RM.Submit(submitCtx, client.Application{
-		ID:          id.App(),
+		ID:          job.ID.App(),
 		Name:        keys.JobName.Get(cfg),
 		Type:        "MAPREDUCE",
 		Queue:       keys.Queue.Get(cfg),
@@ -99,49 +90,4 @@ func (s Submitter) Submit(ctx context.Context, prog program.Program, cfg *conf.C
 		return nil, errors.Join(err, job.Unstage(ctx))
 	}
 	return job, nil
-}
-
-// stage uploads what the job's containers need, and returns it by link name.
-func (s Submitter) stage(ctx context.Context, plan checked, job *Job, cfg *conf.Config) (map[string]client.LocalResource, error) {
-	var mu sync.Mutex
-	files := map[string]client.LocalResource{}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelUploads)
-	add := func(link string, stage func() (client.LocalResource, error)) {
-		group.Go(func() error {
-			resource, err := stage()
-			mu.Lock()
-			defer mu.Unlock()
-			files[link] = resource
-			return err
-		})
-	}
-
-	add(roles.BinaryLink, func() (client.LocalResource, error) { return plan.staging.stageBinary(ctx, s.Binary) })
-	add(roles.ConfLink, func() (client.LocalResource, error) {
-		return plan.staging.stageConf(ctx, cfg, job.Dir.Join(roles.ConfLink))
-	})
-	for i, file := range plan.sideFiles {
-		add(file.link, func() (client.LocalResource, error) {
-			return plan.staging.stageSideFile(ctx, file, job.sideFilesDir().Join(strconv.Itoa(i)))
-		})
-	}
-	return files, group.Wait()
-}
-
-// stageConf uploads the configuration, less the places of the client's credentials.
-func (s staging) stageConf(ctx context.Context, cfg *conf.Config, path hdfsclient.Path) (client.LocalResource, error) {
-	cfg = cfg.Clone()
-	cfg.Unset(keys.TokenFile.Name)
-	cfg.Unset(keys.SecretFile.Name)
-	cfg.Unset(kerberos.UserKeytab.Name)
-	cfg.Unset(kerberos.UserPrincipal.Name)
-	var text bytes.Buffer
-	if err := cfg.WriteXML(&text); err != nil {
-		return client.LocalResource{}, err
-	}
-	if err := s.upload(ctx, &text, path, privateFile); err != nil {
-		return client.LocalResource{}, err
-	}
-	return s.describe(ctx, path)
 }
