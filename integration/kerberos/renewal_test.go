@@ -89,30 +89,34 @@ func TestATokenThatCannotBeRenewedIsRefused(t *testing.T) {
 
 func TestATokenForAnAddressThatIsNotConfiguredIsRefusedUncalled(t *testing.T) {
 	t.Parallel()
-	ada := privacy.ada(t, "Bobbin")
-	job := ada.hold("out")
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(hadoop.Host(0))})
-	require.NoError(t, err)
-	defer listener.Close()
-	tokens, address := job.tokens(), listener.Addr().String()
-	elsewhere := tokens[ada.hdfs.Addr]
-	elsewhere.Service = address
-	tokens[address] = elsewhere
-	file := filepath.Join(t.TempDir(), "tokens")
-	require.NoError(t, token.Credentials{Tokens: tokens}.WriteFile(file))
+	for _, kind := range []string{"Bobbin", "embedded"} {
+		t.Run(kind, func(t *testing.T) {
+			ada := privacy.ada(t, kind)
+			job := ada.hold("out")
+			listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(hadoop.Host(0))})
+			require.NoError(t, err)
+			defer listener.Close()
+			tokens, address := job.tokens(), listener.Addr().String()
+			elsewhere := tokens[ada.hdfs.Addr]
+			elsewhere.Service = address
+			tokens[address] = elsewhere
+			file := filepath.Join(t.TempDir(), "tokens")
+			require.NoError(t, token.Credentials{Tokens: tokens}.WriteFile(file))
 
-	heir := *ada
-	heir.cli = ada.cli.With(token.FileVariable + "=" + file)
-	assert.Contains(t, heir.refused("pi", "1", "1"), `"`+address+`" is not one: put that address in its dfs.namenode.rpc-address.NAME`)
-	// Connections are accepted in order, so the first is ours only if the ResourceManager has made none.
-	ours, err := net.Dial("tcp", address)
-	require.NoError(t, err)
-	defer ours.Close()
-	first, err := listener.Accept()
-	require.NoError(t, err)
-	defer first.Close()
-	assert.Equal(t, ours.LocalAddr().String(), first.RemoteAddr().String())
-	job.succeeds()
+			heir := *ada
+			heir.cli = ada.cli.With(token.FileVariable + "=" + file)
+			assert.Contains(t, heir.refused("pi", "1", "1"), `"`+address+`" is not one: put that address in its dfs.namenode.rpc-address.NAME`)
+			// Connections are accepted in order, so the first is ours only if the ResourceManager has made none.
+			ours, err := net.Dial("tcp", address)
+			require.NoError(t, err)
+			defer ours.Close()
+			first, err := listener.Accept()
+			require.NoError(t, err)
+			defer first.Close()
+			assert.Equal(t, ours.LocalAddr().String(), first.RemoteAddr().String())
+			job.succeeds()
+		})
+	}
 }
 
 func TestTokensThatOthersNeedAreNotCancelled(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -126,7 +127,9 @@ func (r *Renewer) call(ctx context.Context, lease *renewal.Lease, cancel bool) e
 	defer stop()
 	files := hdfsclient.New(r.conf, hdfsclient.Options{Login: r.login})
 	defer files.Close()
-	if !r.embedded && !files.KnowsIssuer(ctx, lease.Token) { // An embedded cluster's ticket is the submitter's own.
+	// An embedded cluster's owner fetched its tokens from their NameNodes, unless there is a file of others.
+	ownersChoice := r.embedded && os.Getenv(token.FileVariable) == ""
+	if !ownersChoice && !files.KnowsIssuer(ctx, lease.Token) {
 		return fmt.Errorf("%w, and %.200q is not one: put that address in its dfs.namenode.rpc-address.NAME", errUnknownNameNode, lease.Token.Service)
 	}
 	if cancel {
