@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +99,9 @@ var measuredFormats = []struct {
 
 // Strings share chunks of 1 KiB, so JSON, which keeps whole lines, needs one for about ten records.
 func TestFormatsDoNotAllocateForEachRecord(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, pools drop what they are given")
+	}
 	rows, dir := sales(20_000), t.TempDir()
 	for _, format := range measuredFormats {
 		writing := testing.AllocsPerRun(1, func() { writeSales(t, dir, format.write, rows) })

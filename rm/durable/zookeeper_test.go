@@ -84,11 +84,11 @@ func TestTheFenceNeedsNoClock(t *testing.T) {
 	a := candidate(t, "a", long)
 	first, _ := acquire(t, a)
 	// Its lease is made to read as short, as if its clock had stood still.
-	first.(*znodes).timeout = time.Millisecond
-	_, err := first.(*znodes).conn.Set(a.root, a.leaseData("a"), -1)
+	hasty := candidate(t, "a", long)
+	hasty.timeout = time.Millisecond
+	_, err := first.(*znodes).conn.Set(a.root, hasty.leaseData("a"), -1)
 	require.NoError(t, err)
 	first.(*znodes).version++
-	first.(*znodes).timeout = long
 
 	second, _ := acquire(t, candidate(t, "b", long))
 	require.True(t, first.Held(), "it has no idea")
