@@ -81,3 +81,11 @@ func TestEveryLineOfHadoopsTuningIsPassed(t *testing.T) {
 	}
 	assert.ElementsMatch(t, lines, parseSettings(tuning).Flags())
 }
+
+func TestAShuffleThatTookAShortCutIsCaught(t *testing.T) {
+	const counters = "\t\tMap output bytes=100\n\t\tMap output materialized bytes="
+	assert.NoError(t, checkDistant("terasort", counters+"40\n", 41))
+	assert.ErrorContains(t, checkDistant("terasort", counters+"40\n", 39), "sent 39 bytes")
+	assert.ErrorContains(t, checkDistant("terasort", counters+"102\n", 103), "not compressed")
+	assert.ErrorContains(t, checkDistant("terasort", "", 41), "no counters")
+}

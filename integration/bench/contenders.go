@@ -50,7 +50,11 @@ func bobbinWith(name string, settings hadoop.Settings) contender {
 		if j.place == onDisk {
 			cli.ConfDir, cli.Env, daemons = "", nil, nil
 		}
-		args := j.arguments(j.ourSettings.With(settings), output)
+		all := j.ourSettings.With(settings)
+		if j.distant {
+			all["bobbin.shuffle.read-local"] = "false"
+		}
+		args := j.arguments(all, output)
 		if strings.Contains(j.program, "/") {
 			cli.Binary, err = build(j.program)
 			args = args[1:]
@@ -74,15 +78,20 @@ func hadoopWith(name string, settings hadoop.Settings) contender {
 				return nil, nil, err
 			}
 		}
-		return javaCommand(ctx, l.apache.Client, j.arguments(settings, output)), []*hadoop.Daemon{l.apache.ResourceManager, l.apache.NodeManagers[0]}, nil
+		return javaCommand(ctx, l.apache.Client, j.javaArguments(settings, output)), []*hadoop.Daemon{l.apache.ResourceManager, l.apache.NodeManagers[0]}, nil
 	}}
 }
 
 // javaOnBobbinWith is Hadoop's own client, master and tasks, on Bobbin's ResourceManager and NodeManager.
 func javaOnBobbinWith(name string, settings hadoop.Settings) contender {
 	return contender{name: name, peer: true, command: func(ctx context.Context, l *lab, j job, output string) (*exec.Cmd, []*hadoop.Daemon, error) {
-		return javaCommand(ctx, l.bobbin.Java(l.hdfs), j.arguments(settings, output)), l.bobbinDaemons(), nil
+		return javaCommand(ctx, l.bobbin.Java(l.hdfs), j.javaArguments(settings, output)), l.bobbinDaemons(), nil
 	}}
+}
+
+// javaArguments leaves compression off where the job allows, which is faster on one machine.
+func (j job) javaArguments(settings hadoop.Settings, output string) []string {
+	return j.arguments(settings.With(hadoop.Settings{"mapreduce.map.output.compress": fmt.Sprint(j.distant)}), output)
 }
 
 // javaCommand runs Hadoop's counterpart of one of Bobbin's commands.

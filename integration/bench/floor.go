@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
 
 	"github.com/bobbin/bobbin/examples/terasort"
 	"github.com/bobbin/bobbin/hdfsclient"
@@ -88,8 +88,8 @@ type floor struct {
 }
 
 const (
-	floorSplit = 1 << 20 // rows: about what one map sorts
-	floorBlock = 256 << 10
+	floorSplit = 1 << 20  // rows: about what one map sorts
+	floorBlock = 64 << 10 // bytes, as in the shuffle
 )
 
 // sort orders each split by the first four bytes of its keys.
@@ -123,10 +123,15 @@ func (f *floor) sort(context.Context) error {
 }
 
 func (f *floor) compress(context.Context) error {
+	var encoder lz4.Compressor
 	f.blocks, f.packed = nil, f.packed[:0]
 	for raw := range slices.Chunk(f.sorted, floorBlock) {
-		block := s2.EncodeSnappy(f.packed[len(f.packed):cap(f.packed)], raw)
-		f.blocks, f.packed = append(f.blocks, block), f.packed[:len(f.packed)+len(block)]
+		room := f.packed[len(f.packed):cap(f.packed)]
+		size, err := encoder.CompressBlock(raw, room)
+		if err != nil {
+			return err
+		}
+		f.blocks, f.packed = append(f.blocks, room[:size]), f.packed[:len(f.packed)+size]
 	}
 	return nil
 }
@@ -134,7 +139,7 @@ func (f *floor) compress(context.Context) error {
 func (f *floor) decompress(context.Context) error {
 	raw := make([]byte, floorBlock)
 	for _, block := range f.blocks {
-		if _, err := s2.Decode(raw, block); err != nil {
+		if _, err := lz4.UncompressBlock(block, raw); err != nil {
 			return err
 		}
 	}

@@ -66,8 +66,8 @@ func (c confined) sort(gigabytes float64) workload {
 		rows, container := l.teraRows(gigabytes*gigabyte), fmt.Sprint(c.containerMB)
 		input, err := l.outputOf(ctx, "compressed-rows-"+rows, compressedOutput.With(files), "teragen", rows)
 		return job{
-			program: "terasort", inputs: []hdfsclient.Path{input}, size: l.scaled(gigabytes * gigabyte),
-			ourSettings: compressedOutput.With(throughService, hadoop.Settings{
+			program: "terasort", inputs: []hdfsclient.Path{input}, size: l.scaled(gigabytes * gigabyte), distant: true,
+			ourSettings: compressedOutput.With(hadoop.Settings{
 				"mapreduce.map.memory.mb":           container,
 				"mapreduce.reduce.memory.mb":        container,
 				"yarn.app.mapreduce.am.resource.mb": container,

@@ -56,6 +56,7 @@ func (l *lab) enter(c contender, j job) *entry {
 		output  hdfsclient.Path
 		cmd     *exec.Cmd
 		printed strings.Builder
+		sent    int64 // by Bobbin's NodeManager, before the run
 	)
 	e := &entry{name: c.name, sparing: c.peer, size: j.size}
 	e.prepare = func(ctx context.Context) (err error) {
@@ -75,6 +76,7 @@ func (l *lab) enter(c contender, j job) *entry {
 		if err := l.settle(ctx); err != nil {
 			return err
 		}
+		sent, err = l.sentByNodeManager()
 		for _, input := range j.inputs {
 			err = errors.Join(err, l.readAll(ctx, input))
 		}
@@ -93,6 +95,10 @@ func (l *lab) enter(c contender, j job) *entry {
 		err := j.check(ctx, output, bobbin.Output(printed.String()))
 		if err != nil {
 			err = fmt.Errorf("the output is wrong: %w", err)
+		}
+		if j.distant && !c.peer {
+			now, readErr := l.sentByNodeManager()
+			err = errors.Join(err, readErr, checkDistant(j.program, bobbin.Output(printed.String()), now-sent))
 		}
 		return errors.Join(err, l.fs.RemoveAll(ctx, output))
 	}

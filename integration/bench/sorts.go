@@ -33,7 +33,7 @@ func structKeys(limit float64) measurement {
 func sortShapes(size, limit float64) measurement {
 	return func(ctx context.Context, l *lab) (results []result, err error) {
 		sorted := layout{key: beforeTab, total: true}
-		pairs := job{program: keySort, args: []string{"pairs", in, out}, ourSettings: throughService}
+		pairs := job{program: keySort, args: []string{"pairs", in, out}, distant: true}
 		var entries []*entry
 		for _, shape := range inputs.Shapes {
 			j, err := pairs.over(size, sorted, shape).sorting(sorted)(ctx, l)

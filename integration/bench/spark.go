@@ -33,7 +33,8 @@ var spark = contender{name: "Spark", peer: true, command: func(ctx context.Conte
 	if _, missing := os.Stat(s.file("classes.jsa")); missing != nil {
 		err = s.setUp(ctx)
 	}
-	return s.command(ctx, "-XX:SharedArchiveFile=", sparkArguments(j, output)), nil, err
+	options := []string{"-XX:SharedArchiveFile=" + s.file("classes.jsa"), fmt.Sprint("-Dspark.shuffle.compress=", j.distant)}
+	return s.command(ctx, options, sparkArguments(j, output)), nil, err
 }}
 
 func sparkArguments(j job, output string) []string {
@@ -72,7 +73,7 @@ func (s sparkRunner) setUp(ctx context.Context) error {
 	for _, step := range []*exec.Cmd{
 		s.tool(ctx, "javac", "-proc:none", "-cp", s.jars, "SparkJobs.java"),
 		s.tool(ctx, "jar", "cf", "jobs.jar", "SparkJobs.class"),
-		s.command(ctx, "-XX:ArchiveClassesAtExit=", args[1:]),
+		s.command(ctx, []string{"-XX:ArchiveClassesAtExit=" + s.file("classes.jsa")}, args[1:]),
 	} {
 		if err := succeed(step); err != nil {
 			return err
@@ -81,10 +82,9 @@ func (s sparkRunner) setUp(ctx context.Context) error {
 	return s.fs.RemoveAll(ctx, output)
 }
 
-// command takes the option by which the JVM reads or writes its archive of classes.
-func (s sparkRunner) command(ctx context.Context, archiveOption string, args []string) *exec.Cmd {
+func (s sparkRunner) command(ctx context.Context, jvmOptions, args []string) *exec.Cmd {
 	_, tuning, _ := strings.Cut(sparkTuning, "\n")
-	jvm := append(strings.Fields(tuning), archiveOption+s.file("classes.jsa"), "-cp", s.jars+":"+s.file("jobs.jar"))
+	jvm := slices.Concat(strings.Fields(tuning), jvmOptions, []string{"-cp", s.jars + ":" + s.file("jobs.jar")})
 	for pkg := range strings.FieldsSeq("java.lang java.lang.invoke java.io java.net java.nio java.util jdk.internal.ref sun.nio.ch sun.util.calendar") {
 		jvm = append(jvm, "--add-opens=java.base/"+pkg+"=ALL-UNNAMED") // as Spark's launcher would
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/bobbin/bobbin/examples/terasort"
 	"github.com/bobbin/bobbin/hdfsclient"
-	"github.com/bobbin/bobbin/integration/bobbin"
 	"github.com/bobbin/bobbin/integration/hadoop"
 )
 
@@ -36,22 +35,10 @@ func (l *lab) teraInput(ctx context.Context, size float64) (hdfsclient.Path, err
 }
 
 func teraSort(size float64) workload {
-	unchecked := workload(func(ctx context.Context, l *lab) (job, error) {
+	return workload(func(ctx context.Context, l *lab) (job, error) {
 		input, err := l.teraInput(ctx, size)
-		return job{program: "terasort", inputs: []hdfsclient.Path{input}, size: l.scaled(size), ourSettings: throughService}, err
-	})
-	return func(ctx context.Context, l *lab) (job, error) {
-		j, err := unchecked.sorting(sortedRows)(ctx, l)
-		sorted := j.check
-		j.check = func(ctx context.Context, output hdfsclient.Path, printed bobbin.Output) error {
-			// These rows shrink to about half, or less. Spark prints no counters.
-			if raw, stored := printed.Counter("Map output bytes"), printed.Counter("Map output materialized bytes"); stored > raw*2/3 {
-				return fmt.Errorf("its shuffle was not compressed: %d bytes became %d", raw, stored)
-			}
-			return sorted(ctx, output, printed)
-		}
-		return j, err
-	}
+		return job{program: "terasort", inputs: []hdfsclient.Path{input}, size: l.scaled(size), distant: true}, err
+	}).sorting(sortedRows)
 }
 
 func teraValidate(size float64) workload {

@@ -22,13 +22,12 @@ type job struct {
 	// args, if set, are in place of the inputs and then the output. The words in and out stand for the first input and the output.
 	args        []string
 	ourSettings hadoop.Settings // for Bobbin alone
-	check       check
+	// distant has every contender compress its shuffle, and Bobbin use the shuffle service, as they would between machines.
+	distant bool
+	check   check
 }
 
 const in, out = "IN", "OUT"
-
-// throughService sends every shuffled byte through the shuffle service, as it would go between machines.
-var throughService = hadoop.Settings{"bobbin.shuffle.read-local": "false"}
 
 // arguments suits both Bobbin's command line and that of Hadoop's examples.
 func (j job) arguments(settings hadoop.Settings, output string) []string {
