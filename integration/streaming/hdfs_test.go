@@ -9,7 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/conf"
 	mr "github.com/bobbin/bobbin/mapreduce"
 	"github.com/bobbin/bobbin/mapreduce/streaming"
 )
@@ -20,11 +22,15 @@ func TestSplitsAtBlocksAndRunsAScriptFromHDFS(t *testing.T) {
 	h := hdfs.Get(t)
 	t.Setenv("HADOOP_CONF_DIR", "")
 	const blockSize = 1 << 20
-	file, err := h.Admin.CreateFile("/in", 1, blockSize, 0o644)
+	// Admin gives up if the NameNode has yet to hear of an earlier block.
+	cfg, err := conf.Load(h.ConfDir)
 	require.NoError(t, err)
-	_, err = io.WriteString(file, strings.Repeat("fifteen letters\n", 7*blockSize/2/16))
+	files := hdfsclient.New(cfg, hdfsclient.Options{})
+	defer files.Close()
+	in, err := files.Resolve("/in")
 	require.NoError(t, err)
-	require.NoError(t, hadoop.CloseFile(file))
+	text := strings.Repeat("fifteen letters\n", 7*blockSize/2/16)
+	require.NoError(t, files.WriteFile(t.Context(), in, []byte(text), hdfsclient.CreateOptions{BlockSize: blockSize}))
 	require.NoError(t, h.WriteFile("/count.sh", []byte("#!/bin/sh\necho $map_input_file $map_input_start $(wc -l)\n")))
 
 	var log strings.Builder
