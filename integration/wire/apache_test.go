@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/ipc"
 	"github.com/bobbin/bobbin/internal/token"
 	"github.com/bobbin/bobbin/rm/client"
 )
@@ -215,5 +216,9 @@ func TestKillEndsAnApplicationAndItsMasterOnApache(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, client.Killed, report.State)
 	assert.Contains(t, report.Diagnostics, "no longer wanted")
-	assert.ErrorContains(t, drain(master), master.Attempt.String())
+
+	// A heartbeat that Apache has already let in trips over the attempt's removal. Any later one is refused by name.
+	if err := drain(master); !ipc.HasClass(err, "java.lang.NullPointerException") {
+		assert.ErrorContains(t, err, master.Attempt.String())
+	}
 }
