@@ -41,6 +41,7 @@ func TestAJobOutlivesItsClient(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			j := shared(t).start(shape{maps: 2, reducers: 1, rule: holdReducers})
 			j.awaitHeld(1, 1)
+			j.awaitPrinted("running as job_") // only the client can tell the id
 			leave(j)
 			j.reconnect()
 			j.awaitPrinted("map 100%")

@@ -36,9 +36,9 @@ func keepsFinishedTasks(s site) {
 	require.NoError(j, j.hdfs.WriteFile(j.dir+"/in/later", []byte("too late\n")))
 	j.killMaster()
 	j.awaitGone(held.pid)
+	j.awaitPrinted("attempt 2 takes over") // which is not said once the job has ended
 	printed := j.succeed()
 	j.requireRanOnce(finished)
-	assert.Contains(j, printed, "attempt 2 takes over")
 	for name, want := range map[string]int64{"Launched map tasks": 4, "Launched reduce tasks": 3, "Killed reduce tasks": 1, "Failed reduce tasks": 0} {
 		assert.Equal(j, want, printed.Counter(name), name)
 	}

@@ -41,9 +41,9 @@ func TestDamagedMapOutputIsMadeAgainAndNeverMixed(t *testing.T) {
 			j.follow(func(c *call) order { return when(c.isMap(), hold, proceed) })
 			j.awaitHeld(1, 1)
 			j.awaitFinished(j.maps + slots)
+			j.awaitPrinted(c.cause) // which only a running master tells
 
 			printed := j.succeed()
-			assert.Contains(t, printed, c.cause)
 			assert.Len(t, j.runs(ids.Map, 1), 2)
 			assert.EqualValues(t, 4, printed.Counter("Launched map tasks"))
 			assert.Len(t, j.runs(ids.Reduce, 0), 2, "it had committed records of the first attempt")
@@ -83,7 +83,9 @@ func TestAShuffleAddressThatCannotBeReachedIsNamed(t *testing.T) {
 	j, node, finished := mapsDoneButOne(shared(t), hadoop.Settings{"mapreduce.reduce.shuffle.fetch.retry.timeout-ms": "500"})
 	stranded := finished[slices.IndexFunc(finished, func(e *journal.AttemptEnded) bool { return strings.HasPrefix(e.Shuffle, hosts[node]+":") })]
 	firewall(t, stranded.Shuffle)
-	assert.Contains(t, j.succeed(), "its output at "+stranded.Shuffle+" cannot be fetched")
+	j.follow(func(c *call) order { return when(c.Task == stranded.Attempt.Task, hold, proceed) })
+	j.awaitPrinted("its output at " + stranded.Shuffle + " cannot be fetched")
+	j.succeed()
 	runs := j.runs(ids.Map, stranded.Attempt.Task.Index)
 	assert.NotEqual(t, hosts[node], runs[len(runs)-1].host)
 }
