@@ -15,7 +15,7 @@ import (
 
 // What a NameNode says of a token.
 const (
-	lapsed    = "has expired"
+	lapsed    = "has expired, current time"
 	cancelled = "can't be found in cache"
 )
 
@@ -43,6 +43,16 @@ type held struct {
 
 func (u *user) hold(out string, flags ...string) *held {
 	u.Helper()
+	j := u.submit(out, flags...)
+	if !j.awaitMap() {
+		require.FailNow(u, "the job ended before its map ran", "%v", <-j.ended)
+	}
+	return j
+}
+
+// submit is hold, without the wait.
+func (u *user) submit(out string, flags ...string) *held {
+	u.Helper()
 	j := &held{user: u, gate: u.TempDir(), out: out, ended: make(chan error, 1)}
 	input := u.write(out+".in", heldText)
 	mapper := writeLocal(u.T, "map.sh", fmt.Sprintf(heldScript, j.gate, u.hdfs.KDC.ConfFile, u.cli.Binary, u.cli.ConfDir, input))
@@ -52,15 +62,18 @@ func (u *user) hold(out string, flags ...string) *held {
 			[]string{"-files", mapper, "-input", input, "-output", u.dir + "/" + out, "-mapper", "map.sh", "-reducer", "cat"})...)
 		j.ended <- err
 	}()
-	u.await("the map", func() bool {
-		if len(j.ended) > 0 {
-			require.FailNow(u, "the job ended before its map ran", "%v", <-j.ended)
-		}
-		id, err := os.ReadFile(filepath.Join(j.gate, "job"))
-		j.id = strings.TrimSpace(string(id))
-		return err == nil
-	})
 	return j
+}
+
+// awaitMap reports whether the map runs before the job ends.
+func (j *held) awaitMap() bool {
+	j.Helper()
+	j.await("the map", func() bool {
+		id, _ := os.ReadFile(filepath.Join(j.gate, "job"))
+		j.id = strings.TrimSpace(string(id))
+		return j.id != "" || len(j.ended) > 0
+	})
+	return j.id != ""
 }
 
 // saw returns the map's files or env.

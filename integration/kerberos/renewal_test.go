@@ -27,8 +27,10 @@ var (
 // outlast returns once a token that is issued now, and that nobody renews, has lapsed.
 func (u *user) outlast(name string) {
 	u.Helper()
-	control := u.hold(name, "-Dmapreduce.job.hdfs-servers.token-renewal.exclude="+hadoop.Localhost)
-	control.awaitRefusal(lapsed)
+	control := u.submit(name, "-Dmapreduce.job.hdfs-servers.token-renewal.exclude="+hadoop.Localhost)
+	if control.awaitMap() { // On a busy machine the token may lapse first.
+		control.awaitRefusal(lapsed)
+	}
 	assert.ErrorContains(u, control.release(), lapsed)
 }
 
