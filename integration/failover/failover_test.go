@@ -53,15 +53,15 @@ func TestAJobOutlastsARestart(t *testing.T) {
 func TestAJobOutlastsFailovers(t *testing.T) {
 	l := startLab(t, zooKeeper.Get(t), nil)
 	j := l.startJob(someTasks...)
-	first, second := l.active()
-	assert.Regexp(t, `^\S+ +(active\n\S+ +standby|standby\n\S+ +active)\n$`, l.run("rmadmin", "-getAllServiceState"))
+	l.awaitPrinted(`^\S+ +(active\n\S+ +standby|standby\n\S+ +active)\n$`, "rmadmin", "-getAllServiceState")
 
+	first, second := l.active()
 	first.Kill()
 	l.startJob("quick").finishUndisturbed() // its client begins while none is active
 	id := fmt.Sprint("rm", 1+slices.Index(l.ResourceManagers, second))
-	assert.Equal(t, "active\n", l.run("rmadmin", "-getServiceState", id))
+	l.awaitPrinted("^active\n$", "rmadmin", "-getServiceState", id)
 	assert.Contains(t, l.run("rmadmin", "-getAllServiceState"), "Failed to connect")
-	assert.Contains(t, l.run("rmadmin", "-refreshQueues"), "queues are in force")
+	l.awaitPrinted("queues are in force", "rmadmin", "-refreshQueues")
 
 	require.NoError(t, first.Restart())
 	require.NoError(t, first.AwaitLog(l.ctx, "is a standby"))
@@ -101,10 +101,7 @@ func TestAStoppedResourceManagerWakesToWriteNothing(t *testing.T) {
 	})
 	sleeper.Signal(syscall.SIGCONT)
 	require.NoError(t, sleeper.AwaitLog(l.ctx, "is active no longer"))
-	l.eventually("it is a standby", func() bool {
-		out, _ := l.Run(l.ctx, "rmadmin", "-getServiceState", id)
-		return out == "standby\n"
-	})
+	l.awaitPrinted("^standby\n$", "rmadmin", "-getServiceState", id)
 	giveUp()
 	require.Error(t, <-submitted)
 	j.finishUndisturbed()

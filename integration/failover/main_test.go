@@ -75,6 +75,16 @@ func (l lab) eventually(what string, holds func() bool) {
 	require.Eventually(l.t, holds, patience, 20*time.Millisecond, what)
 }
 
+// awaitPrinted repeats a command until its output matches. A stall that outlasts the lease leaves none active for a moment.
+func (l lab) awaitPrinted(pattern string, args ...string) {
+	l.t.Helper()
+	require.EventuallyWithT(l.t, func(c *assert.CollectT) {
+		out, err := l.Run(l.ctx, args...)
+		assert.NoError(c, err)
+		assert.Regexp(c, pattern, out)
+	}, patience, 20*time.Millisecond)
+}
+
 // gates is a directory in which scripts log their runs, and wait until the test lets them end.
 type gates struct {
 	lab
