@@ -77,6 +77,7 @@ func configOf(t testing.TB, h *hadoop.HDFS, settings ...hadoop.Settings) *conf.C
 }
 
 func newClient(t testing.TB, h *hadoop.HDFS, opts hdfsclient.Options, settings ...hadoop.Settings) *hdfsclient.Client {
+	opts.Patient = true // Or a NameNode that is slow over its first answer would be taken for a wrong address.
 	client := hdfsclient.New(configOf(t, h, settings...), opts)
 	t.Cleanup(func() { client.Close() })
 	return client
