@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/hadoop"
@@ -108,9 +109,11 @@ func TestLostReplyAcrossAFailover(t *testing.T) {
 					viaProxy[key] = active.Addr().String()
 				}
 			}
+			// The name as a call's header has it. The bare word is in the test's paths too.
+			header := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), method)
 			var failovers atomic.Int32
 			active.set(func(asked, reply []byte, _ int) ([]byte, bool) {
-				if !bytes.Contains(asked, []byte(method)) || failovers.Add(1) > 1 {
+				if !bytes.Contains(asked, header) || failovers.Add(1) > 1 {
 					return reply, false
 				}
 				assert.NoError(t, h.Failover(t.Context()))
