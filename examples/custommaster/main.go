@@ -24,7 +24,7 @@ const (
 	toLogs         = " 1>" + client.LogDir + "/stdout 2>" + client.LogDir + "/stderr"
 )
 
-var size = client.Resource{MemoryMB: 1024, VCores: 1}
+var size = client.Resource{MemoryMB: client.ApacheMinimumMB, VCores: 1}
 
 func main() {
 	part := submit

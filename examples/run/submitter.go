@@ -15,11 +15,8 @@ import (
 )
 
 const (
-	masterMB = 256
-	// apacheMinimumMB keeps a container clear of Apache YARN's check of virtual
-	// memory, which counts the 1.2 GB that any Go process reserves.
-	apacheMinimumMB = 1024
-	maxNameLength   = 200
+	masterMB      = 256
+	maxNameLength = 200
 	// endTimeout bounds each wait for the ResourceManager once there is no more to run.
 	endTimeout = 20 * time.Second
 	// longWait is how long containers are waited for before the user hears why.
@@ -39,8 +36,8 @@ func (s *submitter) submit(ctx context.Context) error {
 	}
 	size := client.Resource{MemoryMB: masterMB}
 	if !bobbin {
-		size = client.Resource{MemoryMB: apacheMinimumMB, VCores: 1}
-		s.command.Resource.MemoryMB = max(s.command.Resource.MemoryMB, apacheMinimumMB)
+		size = client.Resource{MemoryMB: client.ApacheMinimumMB, VCores: 1}
+		s.command.Resource.MemoryMB = max(s.command.Resource.MemoryMB, client.ApacheMinimumMB)
 	}
 	master := launch(s.Program, masterVariable, s.Conf, s.secret)
 	master.Files = map[string]client.LocalResource{s.Program: s.Files[s.Program], s.Conf: s.Files[s.Conf]}

@@ -36,6 +36,10 @@ type Resource struct {
 	VCores   int32
 }
 
+// ApacheMinimumMB is the least memory to ask of Apache YARN for a Go process. It keeps a container
+// clear of Apache's check of virtual memory, which counts the 1.2 GB that any Go process reserves.
+const ApacheMinimumMB = 1024
+
 func (r Resource) String() string { return fmt.Sprintf("%d MB and %d vcores", r.MemoryMB, r.VCores) }
 
 func (r Resource) proto() *yarnpb.Resource { return yarnpb.FromResource(r.MemoryMB, r.VCores) }

@@ -21,7 +21,7 @@ func (s Submitter) Preview(ctx context.Context, prog program.Program, cfg *conf.
 	nodes := plan.site.nodes
 	if !plan.site.bobbin { // by default Apache YARN counts only memory
 		for i := range nodes {
-			nodes[i].Capacity.VCores = int32(nodes[i].Capacity.MemoryMB / apacheMinimumMB * int64(max(keys.MapVcores.Get(cfg), 1)))
+			nodes[i].Capacity.VCores = int32(nodes[i].Capacity.MemoryMB / client.ApacheMinimumMB * int64(max(keys.MapVcores.Get(cfg), 1)))
 		}
 	}
 	planner := func(ctx context.Context, cluster task.Cluster) (task.Plan, error) {

@@ -19,13 +19,8 @@ import (
 var masterVcores = conf.Int("yarn.app.mapreduce.am.resource.cpu-vcores", 0,
 	"The cores of the master's container. It mostly waits, so it needs none; on Apache YARN it gets at least 1.")
 
-const (
-	// apacheMinimumMB keeps a container clear of Apache YARN's check of virtual
-	// memory, which counts the 1.2 GB that any Go process reserves.
-	apacheMinimumMB = 1024
-	// lookupTimeout is ample for a name of this machine.
-	lookupTimeout = time.Second
-)
+// lookupTimeout is ample for a name of this machine.
+const lookupTimeout = time.Second
 
 // site is what the ResourceManager says of its cluster.
 type site struct {
@@ -77,12 +72,12 @@ func (s site) hostElsewhere(ctx context.Context) string {
 func (s site) fit(cfg *conf.Config) error {
 	floorMB, floorVcores := 1, 0
 	if !s.bobbin {
-		floorMB, floorVcores = apacheMinimumMB, 1
+		floorMB, floorVcores = client.ApacheMinimumMB, 1
 	}
 	room, where := s.largest, "the cluster's largest container has"
 	if len(s.nodes) == 0 && s.bobbin {
 		// Its limits follow its nodes, and the job can wait for the first.
-		room = client.Resource{MemoryMB: max(room.MemoryMB, apacheMinimumMB), VCores: max(room.VCores, 1)}
+		room = client.Resource{MemoryMB: max(room.MemoryMB, client.ApacheMinimumMB), VCores: max(room.VCores, 1)}
 	}
 	if len(s.nodes) == 1 && !isChosen(cfg, roles.MasterMemoryMB, floorMB) {
 		roles.MasterMemoryMB.Set(cfg, min(roles.MasterMemoryMB.Get(cfg), int(s.nodes[0].Capacity.MemoryMB/4)))
