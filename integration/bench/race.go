@@ -58,6 +58,7 @@ func (l *lab) enter(c contender, j job) *entry {
 		printed strings.Builder
 		sent    int64 // by Bobbin's NodeManager, before the run
 	)
+	checksShuffle := j.distant && !c.peer
 	e := &entry{name: c.name, sparing: c.peer, size: j.size}
 	e.prepare = func(ctx context.Context) (err error) {
 		// No path serves twice, for Hadoop's master deletes _temporary there once more as it exits.
@@ -76,7 +77,9 @@ func (l *lab) enter(c contender, j job) *entry {
 		if err := l.settle(ctx); err != nil {
 			return err
 		}
-		sent, err = l.sentByNodeManager()
+		if checksShuffle {
+			sent, err = l.sentByNodeManager()
+		}
 		for _, input := range j.inputs {
 			err = errors.Join(err, l.readAll(ctx, input))
 		}
@@ -96,7 +99,7 @@ func (l *lab) enter(c contender, j job) *entry {
 		if err != nil {
 			err = fmt.Errorf("the output is wrong: %w", err)
 		}
-		if j.distant && !c.peer {
+		if checksShuffle {
 			now, readErr := l.sentByNodeManager()
 			err = errors.Join(err, readErr, checkDistant(j.program, bobbin.Output(printed.String()), now-sent))
 		}
