@@ -9,7 +9,8 @@ import (
 
 // delay is delay scheduling (Zaharia et al., EuroSys 2010). A job passes up
 // slots with no local task. Once it has done so for wait it takes rack-local
-// tasks, and after as long again any. A nearer launch starts the count anew.
+// tasks, and after as long again any. Each launch starts the count anew,
+// from its own locality.
 type delay struct {
 	*world
 	wait time.Duration
@@ -34,10 +35,9 @@ type delay struct {
 }
 
 func newDelay(w *world, wait time.Duration, trades bool) *delay {
-	hosts := w.Nodes + w.StorageOnly
 	d := &delay{
 		world: w, wait: wait, trades: trades, waiting: w.Maps, taken: make([]bool, w.Maps),
-		onHost: make([][]int, hosts), inRack: make([][]int, w.Racks), waitingOn: make([]int, hosts),
+		onHost: make([][]int, w.hosts()), inRack: make([][]int, w.Racks), waitingOn: make([]int, w.hosts()),
 		nodeIndex: map[string]int{}, nodeOf: map[placement.WorkerID]int{},
 	}
 	for task, holders := range w.holders {

@@ -25,20 +25,18 @@ type world struct {
 	bend     []float64 // by task: it reports its true progress to this power
 }
 
+func (s Setting) hosts() int { return s.Nodes + s.StorageOnly }
+
 func (s Setting) rackOf(host int) int { return host % s.Racks }
-
-func hostName(host int) string { return fmt.Sprintf("h%d", host) }
-
-func (s Setting) rackName(host int) string { return fmt.Sprintf("/r%d", s.rackOf(host)) }
 
 // draw makes a world. Data has a generator of its own, so that a change of
 // replication leaves everything else as it was.
 func (s Setting) draw(seed uint64) *world {
 	w := &world{Setting: s, seed: seed}
 	random, layout := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
-	replicas := make([]task.Replica, s.Nodes+s.StorageOnly)
+	replicas := make([]task.Replica, s.hosts())
 	for i := range replicas {
-		replicas[i] = task.Replica{Host: hostName(i), Rack: s.rackName(i)}
+		replicas[i] = task.Replica{Host: fmt.Sprintf("h%d", i), Rack: fmt.Sprintf("/r%d", s.rackOf(i))}
 	}
 	for _, r := range replicas[:s.Nodes] {
 		w.nodes = append(w.nodes, placement.Node{ID: r.Host + ":1", Host: r.Host, Rack: r.Rack, Slots: slotsPerNode})
@@ -54,7 +52,7 @@ func (s Setting) draw(seed uint64) *world {
 		w.cost = append(w.cost, s.MapTime*hidden*(0.02+0.98*float64(size)/blockSize))
 		w.bend = append(w.bend, math.Exp(random.NormFloat64()*s.Misleading))
 
-		holders := s.drawHolders(layout, i, len(replicas))
+		holders := s.drawHolders(layout, i)
 		block := task.Block{Size: size}
 		for _, h := range holders {
 			block.Replicas = append(block.Replicas, replicas[h])
@@ -67,7 +65,8 @@ func (s Setting) draw(seed uint64) *world {
 
 // drawHolders places a block as HDFS does: on its writer, then on two hosts of
 // another rack. The paper's writers take turns; others are drawn at random.
-func (s Setting) drawHolders(random *rand.Rand, block, hosts int) []int {
+func (s Setting) drawHolders(random *rand.Rand, block int) []int {
+	hosts := s.hosts()
 	var holders []int
 	if s.Paper {
 		holders = append(holders, block*hosts/s.Maps)
