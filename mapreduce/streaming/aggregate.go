@@ -173,7 +173,7 @@ type distinct struct{ seen map[string]bool }
 func (d *distinct) reset() { d.seen = map[string]bool{} }
 
 func (d *distinct) add(value []byte) error {
-	if !d.seen[string(value)] {
+	if !d.seen[string(value)] { // unlike an assignment, this copies no value
 		d.seen[string(value)] = true
 	}
 	return nil

@@ -69,7 +69,7 @@ func (d dialect) step(role, command string, reads shape) step {
 			Role: role, Command: command, Dir: dir, Env: env, AnyExitCode: !exitIsFailure.Get(a.env.Conf),
 			Progress: &a.Progress, Report: a.reporter(), Log: os.Stderr,
 		}
-		printed := new(tally)
+		printed := new(tally) // for its padding: no counter shows it
 		each := func(line []byte) error {
 			printed.n++
 			return out(d.cut(line))

@@ -93,7 +93,7 @@ func createText(a *attempt, path hdfsclient.Path, records shape) (*partFile, err
 	if err != nil {
 		return nil, err
 	}
-	separator, always := []byte(format.TextSeparator.Get(a.env.Conf)), !noTrailingTab.Get(a.env.Conf)
+	separator, trailingTab := []byte(format.TextSeparator.Get(a.env.Conf)), !noTrailingTab.Get(a.env.Conf)
 	switch {
 	case records.noKey && records.noValue:
 		return &partFile{Created: file, write: func(_, _ []byte) error { return nil }}, nil
@@ -102,7 +102,7 @@ func createText(a *attempt, path hdfsclient.Path, records shape) (*partFile, err
 	}
 	return &partFile{Created: file, write: func(key, value []byte) error {
 		line := append(file.AvailableBuffer(), key...)
-		if always || len(value) > 0 {
+		if trailingTab || len(value) > 0 {
 			line = append(append(line, separator...), value...)
 		}
 		_, err := file.Write(append(line, '\n'))

@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -100,7 +101,7 @@ func checkProgram(program string, files []shippedFile) (plain bool, err error) {
 		return header.Plain, err
 	}
 	if javaClass.MatchString(program) {
-		return false, errNotStock
+		return false, errors.New("it is a Java class, and only Hadoop's stock ones are built in (see docs/streaming.md)")
 	}
 	if _, err := exec.LookPath(program); strings.Contains(program, "/") || err != nil && isFileHere(program) {
 		return false, fmt.Errorf("tasks will not have %s: ship it with -files", program)

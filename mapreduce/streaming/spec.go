@@ -2,7 +2,6 @@ package streaming
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -49,8 +48,6 @@ type spec struct {
 	mapOnly      bool
 }
 
-var errNotStock = errors.New("it is a Java class, and only Hadoop's stock ones are built in (see docs/streaming.md)")
-
 func newSpec(c *conf.Config) (s *spec, err error) {
 	s = &spec{}
 	var mapper, combiner, reducer string
@@ -65,8 +62,9 @@ func newSpec(c *conf.Config) (s *spec, err error) {
 	}
 	mapping, mapErr := newDialect(c, mapKeys)
 	reducing, reduceErr := newDialect(c, reduceKeys)
-	if s.input, err = newInput(c); cmp.Or(err, mapErr, reduceErr) != nil {
-		return nil, cmp.Or(err, mapErr, reduceErr)
+	s.input, err = newInput(c)
+	if err := cmp.Or(err, mapErr, reduceErr); err != nil {
+		return nil, err
 	}
 	if s.output, err = newOutput(c); err != nil {
 		return nil, err
