@@ -72,7 +72,7 @@ func (p *Plan) nodes() {
 		}
 		p.set(keys.NMLocalDirs.Name, strings.Join(dirs, ","), "Beneath each of mapred.local.dir, apart from the TaskTracker's files.")
 	}
-	if _, host := p.old.Lookup("slave.host.name"); host {
+	if _, isSet := p.old.Lookup("slave.host.name"); isSet {
 		p.note("slave.host.name is one machine's name. If others cannot reach a node by its host name, set %s there.", keys.NMHostname.Name)
 	}
 	if method, _ := p.old.Lookup("hadoop.security.authentication"); strings.EqualFold(strings.TrimSpace(method), "kerberos") {

@@ -49,11 +49,14 @@ func Read(dir string, overrides *conf.Config) (*Plan, error) {
 	p := &Plan{oldDir: dir, old: conf.New(), consumed: map[string]bool{}, settings: map[string]property{}, files: map[string][]byte{}}
 	found := false
 	for _, name := range oldFiles {
-		err := p.old.ReadFile(filepath.Join(dir, name))
-		if _, missing := os.Lstat(filepath.Join(dir, name)); missing == nil && err != nil {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err != nil { // A broken link is not passed over.
+			continue
+		}
+		if err := p.old.ReadFile(path); err != nil {
 			return nil, err
 		}
-		found = found || err == nil
+		found = true
 	}
 	if !found {
 		return nil, fmt.Errorf("%s holds none of Hadoop's site files, such as mapred-site.xml", dir)

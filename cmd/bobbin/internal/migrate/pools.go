@@ -78,7 +78,8 @@ func (p *Plan) pools(queues []queue, slots slotSizes) {
 		}
 	}
 	converted := p.convert(top, from, slots)
-	p.placement(converted, queues)
+	byQueue := p.placement(converted)
+	p.accessLists(converted, queues, byQueue)
 	if p.files[fairFile], err = marshal(converted); err != nil {
 		p.faults = append(p.faults, err)
 	}
@@ -136,26 +137,31 @@ func (p *Plan) convert(old *element, file string, slots slotSizes) *element {
 	return e
 }
 
-// placement keeps the way in which jobs found their pool, and who could submit them.
-func (p *Plan) placement(top *element, queues []queue) {
+// placement keeps the way in which jobs found their pool, and reports whether that was by their queue's name.
+func (p *Plan) placement(top *element) (byQueue bool) {
 	_, property := p.take("mapred.fairscheduler.poolnameproperty")
-	byQueue := property == "mapred.job.queue.name" || property == "mapreduce.job.queuename"
-	switch {
-	case property == "" || property == "user.name":
-	case property == "group.name":
+	switch property {
+	case "", "user.name":
+	case "group.name":
 		policy := newElement("queuePlacementPolicy", "")
 		for _, rule := range []string{"specified", "primaryGroup", "default"} {
 			policy.Children = append(policy.Children, &element{XMLName: xml.Name{Local: "rule"}, Name: rule})
 		}
 		top.Children = append(top.Children, policy)
 		p.note("A job that names no queue goes to that of its user's primary group, as group.name did.")
-	case byQueue:
+	case "mapred.job.queue.name", "mapreduce.job.queuename":
 		p.set(fairPrefix+"user-as-default-queue", false, "Pools were chosen by queue name, not by user.")
+		return true
 	default:
 		p.take(property)
 		p.note("Jobs chose their pool with %s, which has no effect here: they must set mapred.job.queue.name or mapred.fairscheduler.pool. "+
 			"A job that sets neither goes to its user's queue.", property)
 	}
+	return false
+}
+
+// accessLists keeps who could submit jobs and administer them. It moves the queues beneath a root, which has lists too.
+func (p *Plan) accessLists(top *element, queues []queue, byQueue bool) {
 	if !slices.ContainsFunc(queues, func(q queue) bool { return q.submit != "" }) {
 		return
 	}

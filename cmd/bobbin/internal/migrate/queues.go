@@ -50,23 +50,27 @@ func (p *Plan) readQueues() (queues []queue) {
 		list = "default"
 	}
 	checked := parsed(p, false, conf.ParseBool, "mapred.acls.enabled", "mapreduce.cluster.acls.enabled")
+	// White space matters in an access list, and a blank one is nobody, so take will not do.
+	acl := func(key, def string) string {
+		p.consumed[key] = true
+		if !checked {
+			return ""
+		}
+		if text, isSet := p.old.Lookup(key); isSet {
+			return text
+		}
+		return def
+	}
 	for _, name := range conf.SplitList(list) {
 		if strings.ContainsAny(name, ". \t") || slices.ContainsFunc(queues, func(q queue) bool { return q.name == name }) {
 			p.fault(key, fmt.Errorf("the queue %q is named twice, or has a dot or a space in its name: rename it", name))
 		}
 		prefix := "mapred.queue." + name + "."
 		_, state := p.take(prefix + "state")
-		q := queue{name: name, stopped: strings.EqualFold(state, "stopped")}
-		// White space matters in these lists, and a blank one is nobody. Hadoop 1's default is everybody.
-		for key, acl := range map[string]*string{prefix + "acl-submit-job": &q.submit, prefix + "acl-administer-jobs": &q.administer} {
-			p.consumed[key] = true
-			if text, isSet := p.old.Lookup(key); checked && isSet {
-				*acl = text
-			} else if checked && acl == &q.submit {
-				*acl = "*"
-			}
-		}
-		queues = append(queues, q)
+		queues = append(queues, queue{
+			name: name, stopped: strings.EqualFold(state, "stopped"),
+			submit: acl(prefix+"acl-submit-job", "*"), administer: acl(prefix+"acl-administer-jobs", ""),
+		})
 	}
 	return queues
 }

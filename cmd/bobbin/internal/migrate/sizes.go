@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -52,10 +53,7 @@ func heapMB(options string) (mb int, err error) {
 			return 0, fmt.Errorf("%s is not a heap size, such as -Xmx512m", option)
 		}
 		n, _ := strconv.Atoi(match[1])
-		mb = n << map[string]int{"k": 0, "m": 10, "g": 20}[strings.ToLower(match[2])] >> 10
-		if match[2] == "" {
-			mb >>= 10
-		}
+		mb = map[string]int{"": n >> 20, "k": n >> 10, "m": n, "g": n << 10}[strings.ToLower(match[2])]
 	}
 	return mb, nil
 }
@@ -80,9 +78,7 @@ func (p *Plan) sizes() slotSizes {
 			taskMB = slotMB[i]
 			p.set(key, taskMB, "One slot (mapred.cluster.%s.memory.mb).", kind)
 		default:
-			if heap == 0 {
-				heap = defaultHeapMB
-			}
+			heap = cmp.Or(heap, defaultHeapMB)
 			taskMB = max(leastTaskMB, heap*5/4)
 			p.set(key, taskMB, "The child's heap of %d MB and a quarter more, as its JVM took; at least %d.", heap, leastTaskMB)
 		}
