@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bobbin/bobbin/internal/conf"
+	_ "github.com/bobbin/bobbin/internal/seeded"
 )
 
 var (

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
+	_ "github.com/bobbin/bobbin/internal/seeded"
 	"github.com/bobbin/bobbin/mrappmaster/task"
 )
 
