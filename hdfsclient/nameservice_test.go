@@ -88,21 +88,26 @@ func TestFailoverIsWaitedOut(t *testing.T) {
 }
 
 func TestUnreachableNameNodeIsReportedUnlessPatient(t *testing.T) {
-	closed := listen(t, func(net.Conn) {})
-	closed.Close()
-	for want, l := range map[string]net.Listener{"connection refused": closed, "timed out": listen(t, func(net.Conn) {})} {
-		address := l.Addr().String()
+	silent := listen(t, func(net.Conn) {}).Addr().String()
+	// Nothing listens on the near end of a connection, and nothing can begin to.
+	held, err := net.Dial("tcp", silent)
+	require.NoError(t, err)
+	t.Cleanup(func() { held.Close() })
+	for want, nameNode := range map[string]struct{ address, timeout string }{
+		"connection refused": {held.LocalAddr().String(), "1m"},
+		"timed out":          {silent, "600"},
+	} {
 		for _, patient := range []bool{false, true} {
 			t.Run(want, func(t *testing.T) {
 				t.Parallel()
 				limit := map[bool]time.Duration{false: time.Minute, true: 2 * time.Second}[patient]
 				ctx, cancel := context.WithTimeout(t.Context(), limit)
 				defer cancel()
-				err := statRoot(ctx, newClient(t, hdfsclient.Options{Patient: patient}, "bobbin.hdfs.connect-timeout", "600"), address)
+				err := statRoot(ctx, newClient(t, hdfsclient.Options{Patient: patient}, "bobbin.hdfs.connect-timeout", nameNode.timeout), nameNode.address)
 				if patient {
 					assert.ErrorIs(t, err, context.DeadlineExceeded)
 				} else {
-					assert.Regexp(t, "no active NameNode: .*"+address+".*"+want, err)
+					assert.Regexp(t, "no active NameNode: .*"+nameNode.address+".*"+want, err)
 				}
 			})
 		}
