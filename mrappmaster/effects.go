@@ -1,8 +1,6 @@
 package mrappmaster
 
 import (
-	"time"
-
 	"github.com/bobbin/bobbin/internal/thrift/taskapi"
 	"github.com/bobbin/bobbin/mrappmaster/internal/core"
 )
@@ -20,7 +18,7 @@ func (m *master) apply(events ...core.Event) {
 		return
 	}
 	failures := len(m.job.Failures())
-	for _, effect := range m.job.Handle(time.Now(), events...) {
+	for _, effect := range m.job.Handle(m.now(), events...) {
 		m.carryOut(effect)
 	}
 	if len(m.job.Failures()) > failures {
@@ -29,7 +27,7 @@ func (m *master) apply(events ...core.Event) {
 	}
 	if wake := m.job.Wake(); !wake.Equal(m.wake) {
 		m.wake = wake
-		m.timer.Reset(time.Until(wake))
+		m.timer.Reset(wake.Sub(m.now()))
 	}
 }
 

@@ -71,6 +71,9 @@ func newMaster(ctx context.Context, options Options, self identity, listener net
 		newFailure: make(chan struct{}),
 	}
 	m.Log = cmp.Or(m.Log, slog.New(slog.DiscardHandler))
+	if m.now == nil {
+		m.now = time.Now
+	}
 	m.ctx, m.giveUp = context.WithCancelCause(ctx)
 	m.planning, m.stopPlanning = context.WithCancel(m.ctx)
 	m.timer = time.NewTimer(0)

@@ -281,8 +281,21 @@ func TestPools(t *testing.T) {
 	assert.Equal(t, client.Resource{MemoryMB: 1024, VCores: 2}, poolSizes(c)[core.ReducePool])
 }
 
+// stallProofClock keeps true time, but leaves out most of any long pause between two readings.
+func stallProofClock() func() time.Time {
+	const longestStep = 250 * time.Millisecond
+	shown := time.Now()
+	read := shown
+	return func() time.Time {
+		now := time.Now()
+		shown, read = shown.Add(min(now.Sub(read), longestStep)), now
+		return shown
+	}
+}
+
 func TestTimeoutShowsWhereTheTaskIsStuck(t *testing.T) {
 	job := newTestJob(t, 1, 0, untilStopped)
+	job.options.now = stallProofClock() // the worker sends stacks after so many reports, and makes none in a stall
 	taskTimeout.Set(job.options.Conf, 3*time.Second)
 	mapAttempts.Set(job.options.Conf, 1)
 	failure := job.finish(1).Failure

@@ -31,6 +31,8 @@ type Options struct {
 	Committer task.Committer
 	// Worker starts a process that calls [RunWorker]. The master adds what that needs to find it.
 	Worker client.LaunchSpec
+
+	now func() time.Time // the core's clock; nil for the true one
 }
 
 // Run is the master of the job whose container this process is in. It returns
