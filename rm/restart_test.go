@@ -84,9 +84,11 @@ func TestAMasterHearsOfEveryContainerAfterARestart(t *testing.T) {
 	granted := r.gather(master, 3, 0).Granted
 	runsOn, endsMeanwhile, neverStarted := granted[0], granted[1], granted[2]
 	for _, k := range granted[:2] {
-		_, err := master.Start(r.ctx, k, client.LaunchSpec{Command: "until [ -e " + filepath.Join(dir, k.ID.String()) + " ]; do sleep 0.02; done; exit 5"})
+		gate := filepath.Join(dir, k.ID.String())
+		_, err := master.Start(r.ctx, k, client.LaunchSpec{Command: "touch " + gate + ".runs; until [ -e " + gate + " ]; do sleep 0.02; done; exit 5"})
 		require.NoError(t, err)
 	}
+	r.eventuallyFiles(dir+"/*.runs", 2) // until its exec, a supervisor would keep the ResourceManager's ports from the next
 	end := func(k client.Container) {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, k.ID.String()), nil, 0o644))
 	}
