@@ -42,7 +42,7 @@ func TestDiskFillsAndIsFreed(t *testing.T) {
 	r, node := startOnSmallDisk(t, quickDisks, maxUsed+"=90")
 	ballast := fmt.Sprintf("/proc/%d/root%s", node.Pid, r.path("local", "ballast"))
 	require.NoError(t, os.WriteFile(ballast, make([]byte, 9500<<10), 0o600))
-	assert.Regexp(t, "^local directory "+r.path("local")+` is full: 9\d\.\d% of its disk is used, over the threshold of 90%`, r.awaitHealth(false, true))
+	r.awaitFault("^local directory " + r.path("local") + ` is full: 9\d\.\d% of its disk is used, over the threshold of 90%`)
 
 	require.NoError(t, os.Remove(ballast))
 	r.awaitHealth(true, false)

@@ -254,6 +254,11 @@ func (r *rig) endApplication() {
 	r.rm.orders <- &nodeapi.Orders{FinishedApplications: []string{app.String()}}
 }
 
+func (r *rig) awaitFile(path string) {
+	r.Helper()
+	r.eventually(path+" is made", func() bool { _, err := os.Lstat(path); return err == nil })
+}
+
 func (r *rig) awaitGone(path string) {
 	r.Helper()
 	r.eventually(path+" is removed", func() bool { _, err := os.Lstat(path); return os.IsNotExist(err) })

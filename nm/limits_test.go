@@ -2,6 +2,7 @@ package nm_test
 
 import (
 	"os"
+	"regexp"
 	"runtime"
 	"testing"
 	"time"
@@ -51,6 +52,16 @@ func (r *rig) awaitHealth(healthy, reported bool) (report string) {
 	return report
 }
 
+// awaitFault waits for an unhealthy heartbeat whose report matches. Other reports, as true, may come first.
+func (r *rig) awaitFault(pattern string) {
+	r.Helper()
+	fault := regexp.MustCompile(pattern)
+	r.rmSees("a report like "+pattern, func() bool {
+		beat := r.rm.heartbeat
+		return beat != nil && !beat.Health.Healthy && fault.MatchString(beat.Health.Report)
+	})
+}
+
 const (
 	quickDisks = "yarn.nodemanager.disk-health-checker.interval-ms=20"
 	maxUsed    = "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage"
@@ -92,11 +103,11 @@ func TestHealthScript(t *testing.T) {
 	r := newRig(t, checker+"script.path=/bin/sh", checker+"script.opts=@/check", checker+"interval-ms=20", checker+"timeout-ms=1000")
 	r.write("check", "echo fine; printf 'ERROR the fan is off\r\n'")
 	r.start()
-	assert.Equal(t, "the health script /bin/sh says: ERROR the fan is off", r.awaitHealth(false, true))
+	r.awaitFault("^the health script /bin/sh says: ERROR the fan is off$")
 	r.write("check", "echo no ERROR here; exit 1")
 	r.awaitHealth(true, false)
 	r.write("check", "sleep 600")
-	assert.Contains(t, r.awaitHealth(false, true), "ran longer than 1s")
+	r.awaitFault("ran longer than 1s")
 }
 
 func TestLogsAreBounded(t *testing.T) {

@@ -33,8 +33,8 @@ func TestNothingOutlivesTheLeader(t *testing.T) {
 }
 
 func TestMasterStopsAContainer(t *testing.T) {
-	r := startRig(t, "yarn.nodemanager.sleep-delay-before-sigkill.ms=1000")
-	id := r.launch(r.shell(`trap "echo > @/warned" TERM; ` + family() + "wait"))
+	r := startRig(t)
+	id := r.launch(r.longLived())
 	pids, wireID := r.pids(), []*yarnpb.ContainerId{yarnpb.FromContainer(id)}
 	status := func() *yarnpb.ContainerStatus {
 		return must(yarnpb.GetContainerStatuses.Call(t.Context(), r.master, &yarnpb.GetContainerStatusesRequest{ContainerId: wireID})).GetStatus()[0]
@@ -45,9 +45,17 @@ func TestMasterStopsAContainer(t *testing.T) {
 	must(yarnpb.StopContainers.Call(t.Context(), r.master, &yarnpb.StopContainersRequest{ContainerId: wireID}))
 	assert.EqualValues(t, -105, r.wait(id).ExitStatus)
 	assert.Empty(t, alive(pids))
-	assert.FileExists(t, r.path("warned"), "SIGTERM comes first")
 	assert.Equal(t, yarnpb.ContainerState_C_COMPLETE, status().GetState())
 	assert.EqualValues(t, -105, status().GetExitStatus())
+}
+
+func TestAStopBeginsWithSIGTERM(t *testing.T) {
+	r := startRig(t, "yarn.nodemanager.sleep-delay-before-sigkill.ms=1m")
+	id := r.launch(r.shell(`trap "echo > @/warned; exit" TERM; echo > @/ready; while :; do sleep 0.01; done`))
+	r.awaitFile(r.path("ready"))
+	must(yarnpb.StopContainers.Call(t.Context(), r.master, &yarnpb.StopContainersRequest{ContainerId: []*yarnpb.ContainerId{yarnpb.FromContainer(id)}}))
+	assert.EqualValues(t, -105, r.wait(id).ExitStatus)
+	assert.FileExists(t, r.path("warned"))
 }
 
 func TestEveryKillIsAnswered(t *testing.T) {

@@ -1,9 +1,12 @@
 package nm_test
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -40,6 +43,9 @@ func TestRestartAfterACrash(t *testing.T) {
 	require.ErrorContains(t, err, r.path("local")+" is in use by another NodeManager")
 
 	require.NoError(t, syscall.Kill(r.supervisor(), syscall.SIGSTOP))
+	r.eventually("the supervisor has stopped", func() bool { // until then it could still hear of the node's death
+		return bytes.HasPrefix(must(exec.Command("ps", "-o", "state=", "-p", strconv.Itoa(r.supervisor())).Output()), []byte("T"))
+	})
 	require.NoError(t, node.Kill())
 	must(node.Wait())
 	require.NoError(t, syscall.Kill(r.supervisor(), syscall.SIGKILL))
@@ -62,8 +68,8 @@ func TestRestartAfterACrash(t *testing.T) {
 	assert.NoDirExists(t, r.appDir())
 }
 
+// It is not parallel: a child that another test has forked holds the port until its exec.
 func TestServicesGetTheirPortAndApplicationsBack(t *testing.T) {
-	t.Parallel()
 	r := newRig(t, "yarn.nodemanager.aux-services=recorder")
 	var addresses []string
 	var recovered []auxservice.Application

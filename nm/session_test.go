@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/bobbin/bobbin/integration/hadoop"
 	"github.com/bobbin/bobbin/internal/ids"
 	"github.com/bobbin/bobbin/internal/ipc"
 	"github.com/bobbin/bobbin/internal/keys"
@@ -22,7 +23,7 @@ import (
 
 func TestOutageOfTheResourceManager(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	r := newRig(t, keys.RMTrackerAddress.Name+"="+hadoop.FreeAddr(hadoop.Localhost)) // which the kernel gives to nobody else meanwhile
 	require.NoError(t, r.server.Close())
 	r.start()
 	r.eventually("the node says why it waits", func() bool {
@@ -37,7 +38,7 @@ func TestOutageOfTheResourceManager(t *testing.T) {
 	require.NoError(t, r.server.Close())
 	running := r.launch(r.shell("sleep 600"))
 	ended := r.launch(r.shell("touch @/ran; exit 9"))
-	r.eventually("it ran", func() bool { _, err := os.Stat(r.path("ran")); return err == nil })
+	r.awaitFile(r.path("ran"))
 	r.serveRM()
 	assert.EqualValues(t, 9, r.wait(ended).ExitStatus)
 
