@@ -169,8 +169,11 @@ func TestOurMasterRunsContainersOnApache(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, metadata["mapreduce_shuffle"], 4)
 
-	_, err = master.Start(ctx, sleeps, client.LaunchSpec{Command: "sleep 600"})
+	// Apache takes any signal that comes just before a launch for a kill, and gives the status 143.
+	launched := filepath.Join(t.TempDir(), "launched")
+	_, err = master.Start(ctx, sleeps, client.LaunchSpec{Command: "trap '' QUIT; touch " + launched + "; sleep 600"})
 	require.NoError(t, err)
+	require.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, launched) }, time.Minute, 10*time.Millisecond)
 	status, err := master.Status(ctx, sleeps)
 	require.NoError(t, err)
 	assert.Equal(t, []any{sleeps.ID, false}, []any{status.ID, status.Done})
