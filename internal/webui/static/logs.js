@@ -118,6 +118,8 @@ class Viewer {
   }
 
   #redraw() {
+    const shown = document.querySelector(".log");
+    if (shown) this.#scrolled(shown); // a scroll's event comes only with the next frame, and following would undo it before then
     this.#page.redraw();
     const log = document.querySelector(".log");
     if (log && this.#follow) log.scrollTop = log.scrollHeight;
