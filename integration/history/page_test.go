@@ -137,6 +137,10 @@ func TestHistoryOutlivesTheResourceManager(t *testing.T) {
 	}))
 	client.Signal(syscall.SIGINT)
 	require.NoError(t, client.AwaitLog(alice.patiently(), "was killed"))
+	// The master tells its client first, then the journal, and last the ResourceManager.
+	require.NoError(t, cluster.Get(t).ResourceManager.Await(alice.patiently(), "the job's end", func() bool {
+		return !strings.Contains(alice.run("job", "-list"), id)
+	}))
 
 	successor, err := startCluster(t.Context(), hadoop.Require(t))
 	require.NoError(t, err)

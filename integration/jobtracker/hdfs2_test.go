@@ -17,7 +17,7 @@ func TestJobOnHDFS2(t *testing.T) {
 	cli := newCLI(t, "").With("HADOOP_USER_NAME=" + user)
 	d, err := hadoop.Install(t.Context(), hadoop2)
 	hadoop.Check(t, err)
-	h, err := hadoop.StartHDFS(patiently(t), d, hadoop.HDFSOptions{Settings: hadoop.Settings{"fs.trash.interval": "60"}})
+	h, err := hadoop.StartHDFS(patiently(t), d, hadoop.HDFSOptions{Settings: hadoop.Settings{"fs.trash.interval": trashInterval}})
 	require.NoError(t, err)
 	defer h.Close()
 	require.Contains(t, h.NameNode.Log(), "version = 2.10.2")

@@ -24,6 +24,7 @@ func TestFinishedJob(t *testing.T) {
 	require.Regexp(t, runningJob, log)
 	assert.NotContains(t, log, "WARN")
 	id, mapred := runningJob.FindStringSubmatch(log)[1], shim(t, cli, "mapred")
+	awaitIdle(t, cluster.Get(t), cli)
 
 	// With no ResourceManager to remember the job, its journal does.
 	forgetful := mapred

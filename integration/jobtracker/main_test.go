@@ -21,12 +21,14 @@ const (
 	user = "alice"
 	// patience turns a hang into a failure that shows the command's output.
 	patience = 3 * time.Minute
+	// trashInterval is a century, in minutes. A NameNode renames .Trash/Current at each multiple of it since 1970.
+	trashInterval = "52560000"
 )
 
 var (
 	// Only the NameNode knows of the trash: clients' files do not mention it.
 	hdfs = hadoop.Share(func(ctx context.Context, d *hadoop.Distribution) (*hadoop.HDFS, error) {
-		h, err := hadoop.StartHDFS(ctx, d, hadoop.HDFSOptions{Settings: hadoop.Settings{"fs.trash.interval": "60"}})
+		h, err := hadoop.StartHDFS(ctx, d, hadoop.HDFSOptions{Settings: hadoop.Settings{"fs.trash.interval": trashInterval}})
 		if err != nil {
 			return nil, err
 		}
@@ -116,6 +118,15 @@ func patiently(t *testing.T) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
+}
+
+// awaitIdle waits until the ResourceManager has heard how the user's jobs ended. Their clients hear first.
+func awaitIdle(t *testing.T, c *bobbin.Cluster, cli bobbin.CLI) {
+	t.Helper()
+	require.NoError(t, c.ResourceManager.Await(patiently(t), "every application's end", func() bool {
+		running, _ := succeed(t, cli, "application", "-list")
+		return !strings.Contains(running, "application_")
+	}))
 }
 
 func writeFile(t *testing.T, path, text string) string {

@@ -1,6 +1,7 @@
 package jobtracker_test
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,7 +36,8 @@ func migrated(t *testing.T, sample string) *bobbin.Cluster {
 		[]string{"../../cmd/bobbin/internal/migrate/testdata/" + sample, confDir})...)
 	c.ConfDir = confDir
 	for _, name := range []string{"rm", "nm"} {
-		daemon, err := hadoop.StartDaemon(c.Command(t.Context(), name), filepath.Join(c.Dir, name+".log"))
+		// The end of the test's context would be a first signal, and a second cuts a daemon's cleaning up short.
+		daemon, err := hadoop.StartDaemon(c.Command(context.Background(), name), filepath.Join(c.Dir, name+".log"))
 		require.NoError(t, err)
 		t.Cleanup(func() { daemon.Stop(10 * time.Second) })
 		if c.ResourceManager == nil {
@@ -72,6 +74,7 @@ func TestMigratedQueuesRunAJob(t *testing.T) {
 	alice := as(t, c, user)
 	assert.Contains(t, awaitNode(t, c, alice), "/15872")
 	assert.NotContains(t, countsWords(t, alice, t.Name(), "-Dmapred.job.queue.name=etl"), "WARN")
+	awaitIdle(t, c, alice)
 	jobs, _ := succeed(t, alice, "job", "-list", "all")
 	assert.Regexp(t, `SUCCEEDED.*etl\n`, jobs)
 	refuses(t, alice, "research", "acl_submit_applications")
@@ -87,6 +90,7 @@ func TestMigratedPoolsRunAJob(t *testing.T) {
 	// This pool has one slot of each kind, and now a master to hold as well.
 	countsWords(t, alice, t.Name(), "-Dmapred.fairscheduler.pool=ada_dot_l")
 	succeed(t, alice, "sleep")
+	awaitIdle(t, c, alice)
 	jobs, _ := succeed(t, alice, "job", "-list", "all")
 	assert.Regexp(t, `SUCCEEDED.*root.ada_dot_l\n.*SUCCEEDED.*root.alice\n`, jobs)
 	refuses(t, as(t, c, "bob"), "etl", "aclSubmitApps")
