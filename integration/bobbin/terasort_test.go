@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/bobbin"
 	"github.com/bobbin/bobbin/integration/hadoop"
 )
@@ -20,9 +21,9 @@ const (
 )
 
 // sortAMillion generates, sorts and validates in dir, and returns what the sort printed.
-func sortAMillion(t *testing.T, cli bobbin.CLI, dir string) bobbin.Output {
+func sortAMillion(t *testing.T, cli bobbin.CLI, dir string, sortFlags ...string) bobbin.Output {
 	succeed(t, cli, "teragen", "-Dmapreduce.job.maps=3", million, dir+"/in")
-	sorted := succeed(t, cli, "terasort", "-Dmapreduce.job.reduces=3", dir+"/in", dir+"/out")
+	sorted := succeed(t, cli, append([]string{"terasort", "-Dmapreduce.job.reduces=3", dir + "/in", dir + "/out"}, sortFlags...)...)
 	assert.Subset(t, list(t, dir+"/out"), []string{"_SUCCESS", "part-r-00000", "part-r-00001", "part-r-00002"})
 	assert.NotContains(t, list(t, dir+"/out"), "_temporary")
 	assert.EqualValues(t, 1e6, sorted.Counter("Reduce output records"), sorted)
@@ -47,7 +48,7 @@ func hadoopExample(t *testing.T, args ...string) {
 
 func TestTeraSortOnThreeNodesIsLocalAndSatisfiesHadoop(t *testing.T) {
 	dir := workDir(t)
-	sorted := sortAMillion(t, asUser(t), dir)
+	sorted := sortAMillion(t, asUser(t), dir, "-Dmapreduce.map.speculative=false") // a backup runs on another host than the one replica
 	assert.GreaterOrEqual(t, sorted.Counter("Launched map tasks"), int64(3), sorted)
 	// With one replica chance gives a third. Not all need be local: on a busy machine a remote read can be quicker.
 	assert.Greater(t, sorted.Counter("Data-local map tasks"), sorted.Counter("Launched map tasks")/2, sorted)
@@ -60,9 +61,29 @@ func TestTeraSortOnThreeNodesIsLocalAndSatisfiesHadoop(t *testing.T) {
 	assert.Equal(t, millionReport, read(t, dir+"/hadoop-report/part-r-00000"))
 }
 
+// awaitReplicas waits for the DataNodes' reports of a directory's blocks. A file is complete after the first.
+func awaitReplicas(t *testing.T, cli bobbin.CLI, dir string, replicas int) {
+	cfg, err := cli.Conf()
+	require.NoError(t, err)
+	files := hdfsclient.New(cfg, hdfsclient.Options{User: user})
+	defer files.Close()
+	path, err := files.Resolve(dir)
+	require.NoError(t, err)
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		entries, err := files.ListLocated(t.Context(), path)
+		require.NoError(c, err)
+		for _, entry := range entries {
+			for _, block := range entry.Blocks {
+				assert.Len(c, block.Replicas, replicas, entry.Path)
+			}
+		}
+	}, patience, pollInterval)
+}
+
 func TestWithThreeReplicasEveryMapReadsItsOwnHosts(t *testing.T) {
 	cli, dir := asUser(t), workDir(t)
 	succeed(t, cli, "teragen", "-Ddfs.replication=3", "-Dmapreduce.job.maps=6", "60000", dir+"/in")
+	awaitReplicas(t, cli, dir+"/in", 3)
 	sorted := succeed(t, cli, "terasort", dir+"/in", dir+"/out")
 	assert.Positive(t, sorted.Counter("Data-local map tasks"), sorted)
 	assert.Equal(t, sorted.Counter("Launched map tasks"), sorted.Counter("Data-local map tasks"), sorted)

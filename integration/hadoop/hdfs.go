@@ -91,6 +91,8 @@ func (h *HDFS) configure(ctx context.Context, opts HDFSOptions) error {
 		"dfs.replication":                 "1",
 		"dfs.namenode.http-address":       FreeAddr(Localhost),
 		"dfs.namenode.safemode.extension": "0",
+		// Of three DataNodes, one that was alone in being busy at its last heartbeat would get no replica.
+		"dfs.namenode.redundancy.considerLoad": "false",
 		// The NameNode sees every DataNode connect from 127.0.0.1, so all must go by host name.
 		"dfs.client.use.datanode.hostname":                     "true",
 		"dfs.datanode.use.datanode.hostname":                   "true",
