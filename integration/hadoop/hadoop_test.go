@@ -21,6 +21,10 @@ var (
 	securedYARN = hadoop.SharedYARN(securedHDFS, hadoop.YARNOptions{})
 )
 
+// noHistoryServer has a client that misses its master's last seconds take the ResourceManager's word for the outcome.
+// A site file cannot say so, since Hadoop passes over an empty value there.
+const noHistoryServer = "-Dmapreduce.jobhistory.address="
+
 func TestMain(m *testing.M) { hadoop.Main(m) }
 
 func TestTheMachinesKerberosConfigurationIsHidden(t *testing.T) {
@@ -49,7 +53,7 @@ func TestApacheYARNRunsAJobWithNoNetworkButLoopback(t *testing.T) {
 
 	client.User = "alice"
 	require.NoError(t, hdfs.Get(t).AddUser(client.User))
-	out, err := client.Example(t.Context(), "pi", "1", "1000")
+	out, err := client.Example(t.Context(), "pi", noHistoryServer, "1", "1000")
 	require.NoError(t, err)
 	assert.Contains(t, out, "Estimated value of Pi is 3.1")
 }
@@ -62,7 +66,7 @@ func TestKerberizedYARNRunsAJobForATicketAndNoneWithout(t *testing.T) {
 	require.NoError(t, securedHDFS.Get(t).AddUser("alice"))
 	client, err := y.As("alice")
 	require.NoError(t, err)
-	out, err := client.Example(t.Context(), "pi", "1", "1000")
+	out, err := client.Example(t.Context(), "pi", noHistoryServer, "1", "1000")
 	require.NoError(t, err)
 	assert.Contains(t, out, "Estimated value of Pi is 3.1")
 
