@@ -34,6 +34,7 @@ func TestASmallJobStartsWithinTwoTasksOfALongOne(t *testing.T) {
 				}
 				require.Less(t, tasks, 2, "still waiting after two tasks' time: %q", small.reasons())
 				said = len(small.reasons())
+				long.awaitRunning(workers - tasks) // a map that is not yet at the gate may be the one whose worker is wanted back
 				long.endMaps()
 			}
 			finished, _ := long.counts()
