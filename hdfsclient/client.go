@@ -62,6 +62,10 @@ type Options struct {
 	// NoLinksIn is a local directory beneath which no link is followed to stat, list or open a file.
 	// It is for a daemon that reads there with its own rights, on behalf of users who can write there.
 	NoLinksIn Path
+	// KnownIssuersOnly keeps [Client.RenewToken] and [Client.CancelToken] to the addresses that the configuration
+	// gives. Set it for other users' tokens: whoever wrote an address in one may be listening at it, to pass the
+	// client's ticket on to a NameNode and be taken for the client.
+	KnownIssuersOnly bool
 }
 
 // Client acts on files as one user. It is safe for concurrent use, and

@@ -13,6 +13,8 @@ var (
 	ErrInvalidToken error = &kindError{fs.ErrPermission, "the delegation token has expired or was cancelled"}
 	// ErrNoProxy says that HDFS does not let the client's login act as [Options.User].
 	ErrNoProxy = errors.New("HDFS refuses the proxy user")
+	// ErrUnknownIssuer is how [Options.KnownIssuersOnly] refuses a token.
+	ErrUnknownIssuer = errors.New("the configuration does not name the token's NameNode")
 )
 
 var (

@@ -11,14 +11,6 @@ import (
 	"github.com/bobbin/bobbin/internal/token"
 )
 
-// KnowsIssuer reports whether [Client.RenewToken] and [Client.CancelToken] would call only addresses that the
-// configuration gives. Ask it first about another user's token: whoever wrote an address there may be
-// listening at it, to pass the client's ticket on to a NameNode and be taken for the client.
-func (c *Client) KnowsIssuer(ctx context.Context, t token.Token) bool {
-	_, configured, _ := c.issuerOf(ctx, t) // A call reports the fault, and dials nothing.
-	return configured
-}
-
 // callIssuer calls the NameNode that a token's service names.
 func (c *Client) callIssuer(ctx context.Context, t token.Token, method string, request, response proto.Message) error {
 	dial, err := c.kerberosDialer()
@@ -26,6 +18,9 @@ func (c *Client) callIssuer(ctx context.Context, t token.Token, method string, r
 		return err
 	}
 	service, configured, err := c.issuerOf(ctx, t)
+	if !configured && c.opts.KnownIssuersOnly {
+		return ErrUnknownIssuer
+	}
 	if err != nil {
 		return err
 	}

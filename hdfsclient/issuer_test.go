@@ -28,12 +28,15 @@ func TestOnlyTheConfigurationNamesNameNodes(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")
 			cfg.Set(name, value, "the test")
 		}
-		client := New(cfg, Options{})
+		knows := func(service string) bool {
+			_, configured, _ := New(cfg, Options{}).issuerOf(t.Context(), token.Token{Service: service})
+			return configured
+		}
 		for service := range strings.FieldsSeq(c.known) {
-			assert.True(t, client.KnowsIssuer(t.Context(), token.Token{Service: service}), "%s with %s", service, c.settings)
+			assert.True(t, knows(service), "%s with %s", service, c.settings)
 		}
 		for service := range strings.FieldsSeq(c.unknown) {
-			assert.False(t, client.KnowsIssuer(t.Context(), token.Token{Service: service}), "%s with %s", service, c.settings)
+			assert.False(t, knows(service), "%s with %s", service, c.settings)
 		}
 	}
 }

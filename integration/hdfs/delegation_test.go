@@ -18,6 +18,7 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/hadoop"
+	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/token"
 )
 
@@ -104,9 +105,12 @@ func TestRenewerKnowsAnotherPortOfItsNameNodesHostOnlyIfItIsConfigured(t *testin
 	h := kerberized.Get(t)
 	held := only(t, onHDFS(t, h).token("yarn"))
 	held.Service = startProxy(t, net.JoinHostPort(hadoop.Localhost, "0"), h.Addr).Addr().String()
-	assert.False(t, asResourceManager(t, h, "").KnowsIssuer(t.Context(), held))
-	rm := asResourceManager(t, h, "", hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service})
-	assert.True(t, rm.KnowsIssuer(t.Context(), held))
+	kinit(t, h, "")
+	login, err := kerberos.ResourceManager.Login(configOf(t, h), "localhost")
+	require.NoError(t, err)
+	wary := hdfsclient.Options{Login: login, KnownIssuersOnly: true}
+	assert.ErrorIs(t, errorOf(newClient(t, h, wary).RenewToken(t.Context(), held)), hdfsclient.ErrUnknownIssuer)
+	rm := newClient(t, h, wary, hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service})
 	assert.NoError(t, errorOf(rm.RenewToken(t.Context(), held)))
 }
 

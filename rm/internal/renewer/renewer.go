@@ -122,21 +122,23 @@ func (r *Renewer) mustRenew(claims token.Delegation) bool {
 }
 
 // call cancels a token, or renews it and notes its new expiry.
-func (r *Renewer) call(ctx context.Context, lease *renewal.Lease, cancel bool) error {
+func (r *Renewer) call(ctx context.Context, lease *renewal.Lease, cancel bool) (err error) {
 	ctx, stop := context.WithTimeout(ctx, errandTimeout)
 	defer stop()
-	files := hdfsclient.New(r.conf, hdfsclient.Options{Login: r.login})
-	defer files.Close()
 	// An embedded cluster's owner fetched its tokens from their NameNodes, unless there is a file of others.
 	ownersChoice := r.embedded && os.Getenv(token.FileVariable) == ""
-	if !ownersChoice && !files.KnowsIssuer(ctx, lease.Token) {
+	files := hdfsclient.New(r.conf, hdfsclient.Options{Login: r.login, KnownIssuersOnly: !ownersChoice})
+	defer files.Close()
+	var expires time.Time
+	if cancel {
+		err = files.CancelToken(ctx, lease.Token)
+	} else {
+		expires, err = files.RenewToken(ctx, lease.Token)
+	}
+	if errors.Is(err, hdfsclient.ErrUnknownIssuer) {
 		return fmt.Errorf("%w, and %.200q is not one: put that address in its dfs.namenode.rpc-address.NAME", errUnknownNameNode, lease.Token.Service)
 	}
-	if cancel {
-		return files.CancelToken(ctx, lease.Token)
-	}
-	expires, err := files.RenewToken(ctx, lease.Token)
-	if err != nil {
+	if err != nil || cancel {
 		return err
 	}
 	if lease.Expires = expires; !expires.Before(lease.MaxDate) {
