@@ -25,7 +25,7 @@ type ZooKeeper struct {
 	dir     string
 }
 
-// A short tick allows short sessions.
+// A short tick allows short sessions and leases, which a sync behind other tests' writes could outlast.
 const zooKeeperConfig = `dataDir=%s
 clientPortAddress=%s
 clientPort=%s
@@ -33,6 +33,7 @@ tickTime=250
 maxSessionTimeout=120000
 maxClientCnxns=0
 preAllocSize=1024
+forceSync=no
 admin.enableServer=false
 %s`
 
