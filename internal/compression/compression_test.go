@@ -186,25 +186,34 @@ func TestBzip2BlocksReportDamage(t *testing.T) {
 	}
 }
 
+// BenchmarkCodecs takes one text in small and in large pieces. If a small piece were repeated, the processor would learn its every branch.
 func BenchmarkCodecs(b *testing.B) {
+	text := logLines(4 << 20)
 	for _, size := range []struct {
 		name  string
 		bytes int
-	}{{"small", 4 << 10}, {"large", 4 << 20}} {
-		text := logLines(size.bytes)
+	}{{"small", 4 << 10}, {"large", len(text)}} {
+		raw := slices.Collect(slices.Chunk(text, size.bytes))
 		for _, c := range All {
-			stored := compress(b, c, text)
+			var stored [][]byte
+			for _, piece := range raw {
+				stored = append(stored, compress(b, c, piece))
+			}
 			var out bytes.Buffer
-			measure := func(name string, work func() error) {
+			measure := func(name string, work func(piece int) error) {
 				b.Run(c.Name+"/"+name+"/"+size.name, func(b *testing.B) {
-					cputime.Loop(b, len(text), func() { require.NoError(b, work()) })
+					piece := 0
+					cputime.Loop(b, size.bytes, func() {
+						require.NoError(b, work(piece))
+						piece = (piece + 1) % len(raw)
+					})
 				})
 			}
-			measure("write", func() error { return c.Compress(&out, text) })
-			measure("read", func() error { return c.Decompress(&out, stored, 1<<30) })
+			measure("write", func(piece int) error { return c.Compress(&out, raw[piece]) })
+			measure("read", func(piece int) error { return c.Decompress(&out, stored[piece], 1<<30) })
 			if c == Bzip2 {
-				measure("blocks", func() error {
-					_, _, err := blocksFrom(stored, 0)
+				measure("blocks", func(piece int) error {
+					_, _, err := blocksFrom(stored[piece], 0)
 					return err
 				})
 			}
