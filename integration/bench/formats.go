@@ -6,6 +6,7 @@ import (
 	"log"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -18,21 +19,24 @@ func formats(ctx context.Context, l *lab) (results []result, err error) {
 	log.Print("running Go's benchmarks")
 	const module = "github.com/bobbin/bobbin/"
 	each := time.Duration(l.scaled(float64(100 * time.Millisecond)))
-	printed, err := exec.CommandContext(ctx, "go", "test", "-run=NONE", "-bench=Formats|Keys|Codecs", "-benchtime="+each.String(),
+	printed, err := exec.CommandContext(ctx, "go", "test", "-run=NONE", "-bench=Formats|Keys|Codecs", "-benchtime="+each.String(), fmt.Sprint("-count=", l.repeats),
 		module+"mapreduce", module+"internal/compression").CombinedOutput()
-	small := map[string]figure{}
+	var names []string
+	rates := map[string]map[string]samples{"small": {}, "large": {}}
 	for _, match := range formatRate.FindAllStringSubmatch(string(printed), -1) {
 		name, size := match[1], match[2]
 		rate, _ := strconv.ParseFloat(match[3], 64)
-		f := figure{Name: size, Unit: dataRate, Values: samples{rate}}
-		if size == "small" {
-			small[name] = f
-		} else {
-			results = append(results, result{Work: name, Ours: f, Theirs: small[name]}.atMost(small[name].median()/rate, growthLimit))
+		rates[size][name] = append(rates[size][name], rate)
+		if !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	if err != nil || len(results) == 0 || len(results) != len(small) {
-		return nil, fmt.Errorf("go test gave %d small and %d large results: %v\n%s", len(small), len(results), err, printed) //nolint:errorlint // It may be nil.
+	if small, large := len(rates["small"]), len(rates["large"]); err != nil || large == 0 || small != len(names) || large != len(names) {
+		return nil, fmt.Errorf("go test gave %d small and %d large results: %v\n%s", small, large, err, printed) //nolint:errorlint // It may be nil.
+	}
+	for _, name := range names {
+		small, large := figure{Name: "small", Unit: dataRate, Values: rates["small"][name]}, figure{Name: "large", Unit: dataRate, Values: rates["large"][name]}
+		results = append(results, result{Work: name, Ours: large, Theirs: small}.atMost(small.median()/large.median(), growthLimit))
 	}
 	return results, nil
 }
