@@ -84,12 +84,13 @@ func (l *lab) hasContainers() bool {
 		l.apache != nil && len(all.Children(l.apache.NodeManagers[0].PID())) > 0
 }
 
-// hasDeletedBlocks reports whether the DataNode holds much more than all files together.
+// hasDeletedBlocks reports whether the DataNode holds much more than all files together. Unfinished blocks
+// do not count: those of a killed writer stay for hours, until the DataNode's next full report.
 func (l *lab) hasDeletedBlocks(ctx context.Context) bool {
 	const negligible = 32 * mebibyte
 	var held int64
 	_ = filepath.WalkDir(filepath.Join(l.hdfs.Dir, "datanode0"), func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !strings.HasSuffix(name, ".meta") {
+		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(name)) != "rbw" && !strings.HasSuffix(name, ".meta") {
 			if info, err := entry.Info(); err == nil { // or else it has just gone
 				held += info.Size()
 			}
