@@ -28,8 +28,9 @@ func TestOnlyTheConfigurationNamesNameNodes(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")
 			cfg.Set(name, value, "the test")
 		}
+		client := New(cfg, Options{})
 		knows := func(service string) bool {
-			_, configured, _ := New(cfg, Options{}).issuerOf(t.Context(), token.Token{Service: service})
+			_, configured, _ := client.issuerOf(t.Context(), token.Token{Service: service})
 			return configured
 		}
 		for service := range strings.FieldsSeq(c.known) {

@@ -18,7 +18,6 @@ import (
 
 	"github.com/bobbin/bobbin/hdfsclient"
 	"github.com/bobbin/bobbin/integration/hadoop"
-	"github.com/bobbin/bobbin/internal/kerberos"
 	"github.com/bobbin/bobbin/internal/token"
 )
 
@@ -105,10 +104,7 @@ func TestRenewerKnowsAnotherPortOfItsNameNodesHostOnlyIfItIsConfigured(t *testin
 	h := kerberized.Get(t)
 	held := only(t, onHDFS(t, h).token("yarn"))
 	held.Service = startProxy(t, net.JoinHostPort(hadoop.Localhost, "0"), h.Addr).Addr().String()
-	kinit(t, h, "")
-	login, err := kerberos.ResourceManager.Login(configOf(t, h), "localhost")
-	require.NoError(t, err)
-	wary := hdfsclient.Options{Login: login, KnownIssuersOnly: true}
+	wary := hdfsclient.Options{Login: resourceManagerLogin(t, h), KnownIssuersOnly: true}
 	assert.ErrorIs(t, errorOf(newClient(t, h, wary).RenewToken(t.Context(), held)), hdfsclient.ErrUnknownIssuer)
 	rm := newClient(t, h, wary, hadoop.Settings{"dfs.namenode.rpc-address.second": held.Service})
 	assert.NoError(t, errorOf(rm.RenewToken(t.Context(), held)))

@@ -32,12 +32,16 @@ func kinit(t testing.TB, h *hadoop.HDFS, principal string) {
 	}
 }
 
-// asResourceManager logs in from that daemon's keytab, in a process with no ticket.
-func asResourceManager(t *testing.T, h *hadoop.HDFS, proxyFor string, settings ...hadoop.Settings) *hdfsclient.Client {
+// resourceManagerLogin logs in from that daemon's keytab, in a process with no ticket.
+func resourceManagerLogin(t *testing.T, h *hadoop.HDFS, settings ...hadoop.Settings) *kerberos.Login {
 	kinit(t, h, "")
 	login, err := kerberos.ResourceManager.Login(configOf(t, h, settings...), "localhost")
 	require.NoError(t, err)
-	return newClient(t, h, hdfsclient.Options{Login: login, User: proxyFor}, settings...)
+	return login
+}
+
+func asResourceManager(t *testing.T, h *hadoop.HDFS, proxyFor string, settings ...hadoop.Settings) *hdfsclient.Client {
+	return newClient(t, h, hdfsclient.Options{Login: resourceManagerLogin(t, h, settings...), User: proxyFor}, settings...)
 }
 
 func protectedBy(level string) hadoop.Settings {
